@@ -1,0 +1,22 @@
+#ifndef INLET_FRONTEND_IMPORTER_H_
+#define INLET_FRONTEND_IMPORTER_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "frontend/graph_source.h"
+#include "frontend/model_signature.h"
+#include "ir/module.h"
+
+namespace inlet {
+
+// Builds the tf dialect for what `signature.outputs` need, which must not be empty. Names are those
+// of tensors. Calls are inlined, control flow is structured, and variables get their stored values.
+// Values have dtypes; shapes come from lowering. No operator is refused here for being unknown.
+absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source,
+                                                    const ModelSignature& signature,
+                                                    const Limits& limits = {});
+
+}  // namespace inlet
+
+#endif  // INLET_FRONTEND_IMPORTER_H_

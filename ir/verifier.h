@@ -1,0 +1,16 @@
+#ifndef INLET_IR_VERIFIER_H_
+#define INLET_IR_VERIFIER_H_
+
+#include "absl/status/status.h"
+#include "ir/module.h"
+
+namespace inlet {
+
+// Checks, in linear time, that each value is defined before its uses, that each node fits its
+// operator's schema and type rule, that stated types agree with that rule, that the interface fits
+// the main region, and that a module at level core holds nothing of the tf dialect.
+absl::Status Verify(const Module& module);
+
+}  // namespace inlet
+
+#endif  // INLET_IR_VERIFIER_H_
