@@ -1,0 +1,30 @@
+#ifndef INLET_PASSES_BACKEND_LEGALITY_H_
+#define INLET_PASSES_BACKEND_LEGALITY_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "ir/module.h"
+
+namespace inlet {
+
+// What a back end implements.
+struct Target {
+  std::vector<std::string> operators;  // Core names, such as "conv"; "const" goes without saying.
+  std::vector<std::string> composites;
+  std::vector<DType> dtypes;  // Empty means all.
+};
+
+// Expands the composites that `target` does not name. Whatever else it lacks is reported, by
+// origin, in one Unimplemented error.
+absl::Status Legalize(Module& module, const Target& target);
+
+// Replaces each composite by its decomposition, unless `keep` holds of it, and simplifies the
+// result.
+absl::Status ExpandComposites(Module& module, absl::FunctionRef<bool(const Node&)> keep);
+
+}  // namespace inlet
+
+#endif  // INLET_PASSES_BACKEND_LEGALITY_H_
