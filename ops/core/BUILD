@@ -1,0 +1,38 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+PUBLIC_HEADERS = [
+    "builder.h",
+    "custom_op.h",
+    "ops.h",
+    "window.h",
+]
+
+cc_library(
+    name = "core",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = PUBLIC_HEADERS + [
+            "*_test.cc",
+            "test_*",
+        ],
+    ),
+    hdrs = PUBLIC_HEADERS,
+    visibility = ["//visibility:public"],
+    deps = [
+        "//ir",
+        "@com_google_absl//absl/base:no_destructor",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+        "@eigen",
+    ],
+)

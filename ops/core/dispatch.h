@@ -1,0 +1,119 @@
+#ifndef INLET_OPS_CORE_DISPATCH_H_
+#define INLET_OPS_CORE_DISPATCH_H_
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "ir/kernel_context.h"
+#include "ir/status.h"
+
+// From dtypes to C++ types, for kernels. float16 and bfloat16 have none: see InFloat32.
+namespace inlet::core {
+
+// A set of dtypes.
+using DTypes = uint8_t;
+inline constexpr DTypes kBools = 1, kSignedInts = 2, kUnsignedInts = 4, kFloats = 8,
+                        kComplexes = 16;
+inline constexpr DTypes kIntegers = kSignedInts | kUnsignedInts;
+inline constexpr DTypes kReals = kIntegers | kFloats;
+inline constexpr DTypes kInexact = kFloats | kComplexes;
+inline constexpr DTypes kNumbers = kReals | kComplexes;
+inline constexpr DTypes kAnyData = kBools | kNumbers;
+
+constexpr bool Contains(DTypes set, DType dtype) {
+  return (set & ((dtype == DType::kBool ? kBools : 0) | (IsSigned(dtype) ? kSignedInts : 0) |
+                 (IsUnsigned(dtype) ? kUnsignedInts : 0) | (IsFloat(dtype) ? kFloats : 0) |
+                 (IsComplex(dtype) ? kComplexes : 0))) != 0;
+}
+
+template <typename T>
+concept ComplexNumber = std::same_as<T, std::complex<typename T::value_type>>;
+
+// Returns `visit(T{})`, a status, for the C++ type T of `dtype`. Only `Set` is instantiated.
+template <DTypes Set, typename Visitor>
+absl::Status Dispatch(DType dtype, Visitor visit) {
+  if constexpr ((Set & kBools) != 0) {
+    if (dtype == DType::kBool) return visit(bool{});
+  }
+  if constexpr ((Set & kSignedInts) != 0) {
+    if (dtype == DType::kInt8) return visit(int8_t{});
+    if (dtype == DType::kInt16) return visit(int16_t{});
+    if (dtype == DType::kInt32) return visit(int32_t{});
+    if (dtype == DType::kInt64) return visit(int64_t{});
+  }
+  if constexpr ((Set & kUnsignedInts) != 0) {
+    if (dtype == DType::kUInt8) return visit(uint8_t{});
+    if (dtype == DType::kUInt16) return visit(uint16_t{});
+    if (dtype == DType::kUInt32) return visit(uint32_t{});
+    if (dtype == DType::kUInt64) return visit(uint64_t{});
+  }
+  if constexpr ((Set & kFloats) != 0) {
+    if (dtype == DType::kFloat32) return visit(float{});
+    if (dtype == DType::kFloat64) return visit(double{});
+  }
+  if constexpr ((Set & kComplexes) != 0) {
+    if (dtype == DType::kComplex64) return visit(std::complex<float>{});
+    if (dtype == DType::kComplex128) return visit(std::complex<double>{});
+  }
+  return Invalid("cannot compute with ", dtype);
+}
+
+// The elements of a dense tensor as `cast` converts them; the tensor itself if it has that dtype.
+absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype);
+
+using Kernel = absl::Status (*)(KernelContext&);
+absl::Status RunInFloat32(Kernel kernel, KernelContext& c);
+
+// `.evaluate = InFloat32<Evaluate>`: the kernel sees float32 in place of each 16-bit float operand
+// and result, and those results are rounded afterwards.
+template <Kernel Evaluate>
+absl::Status InFloat32(KernelContext& c) {
+  return RunInFloat32(Evaluate, c);
+}
+
+// Arithmetic in which integers wrap around.
+template <typename T>
+T WrappingAdd(T a, T b) {
+  if constexpr (std::integral<T>) {
+    return static_cast<T>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+  } else {
+    return a + b;
+  }
+}
+
+template <typename T>
+T WrappingSub(T a, T b) {
+  if constexpr (std::integral<T>) {
+    return static_cast<T>(static_cast<uint64_t>(a) - static_cast<uint64_t>(b));
+  } else {
+    return a - b;
+  }
+}
+
+template <typename T>
+T WrappingMul(T a, T b) {
+  if constexpr (std::integral<T>) {
+    return static_cast<T>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
+  } else {
+    return a * b;
+  }
+}
+
+// NaN if either is.
+template <typename T>
+T Larger(T a, T b) {
+  return a < b || b != b ? b : a;  // NOLINT(misc-redundant-expression)
+}
+
+template <typename T>
+T Smaller(T a, T b) {
+  return b < a || b != b ? b : a;  // NOLINT(misc-redundant-expression)
+}
+
+}  // namespace inlet::core
+
+#endif  // INLET_OPS_CORE_DISPATCH_H_

@@ -1,0 +1,197 @@
+#include "ops/core/rules.h"
+
+#include <algorithm>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "ir/evaluator.h"
+
+namespace inlet::core {
+namespace {
+
+// No tensor has more axes, whatever the limits; it bounds the work on a long shape operand.
+constexpr int64_t kLongestShape = 254;
+
+// "operand 'x' of add".
+std::string Describe(const TypeContext& c, int i) {
+  const std::vector<std::string_view> names = DeclaredNames(c.op().operands);
+  return absl::StrCat("operand '", names[std::min<size_t>(i, names.size() - 1)], "' of ",
+                      c.op().name);
+}
+
+std::string Describe(DTypes set) {
+  std::vector<std::string_view> kinds;
+  if ((set & kBools) != 0) kinds.emplace_back("booleans");
+  if ((set & kIntegers) == kIntegers) kinds.emplace_back("integers");
+  if ((set & kIntegers) == kSignedInts) kinds.emplace_back("signed integers");
+  if ((set & kFloats) != 0) kinds.emplace_back("floats");
+  if ((set & kComplexes) != 0) kinds.emplace_back("complex numbers");
+  return absl::StrJoin(kinds, " or ");
+}
+
+absl::Status CheckExactly(const TypeContext& c, int i, DType dtype, int rank) {
+  const Type& type = c.operand(i);
+  INLET_REQUIRE(type.dtype() == dtype && (!type.has_rank() || type.rank() == rank), Describe(c, i),
+                " must be a ", rank == 0 ? "scalar" : "vector", " of ", dtype, ", not ", type);
+  return absl::OkStatus();
+}
+
+Dim Element(const TypeContext& c, int i, int64_t index) {
+  if (const Tensor* constant = c.constant(i)) {
+    return std::clamp(constant->IntAt(index), -Dim::kLargest, Dim::kLargest);
+  }
+  const Dims* content = c.operand(i).content();
+  return content != nullptr ? (*content)[index] : Dim::Unknown();
+}
+
+Dims Elements(const TypeContext& c, int i, int64_t length) {
+  Dims elements;
+  for (int64_t index = 0; index < length; ++index) elements.push_back(Element(c, i, index));
+  return elements;
+}
+
+bool IsSmall(const Type& type) {
+  const Dim count = type.ElementCount();
+  return type.StaticShape() && count.is_static() && count.value() <= Type::kMaxContent;
+}
+
+}  // namespace
+
+absl::Status CheckDType(const TypeContext& c, int i, DTypes allowed) {
+  const DType dtype = c.operand(i).dtype();
+  INLET_REQUIRE(dtype != DType::kUnknown, "the dtype of ", Describe(c, i),
+                " is not known: it comes from an opaque call, which needs a type rule");
+  INLET_REQUIRE(Contains(allowed, dtype), Describe(c, i), " must hold ", Describe(allowed),
+                ", not ", dtype);
+  return absl::OkStatus();
+}
+
+absl::Status CheckSameDType(const TypeContext& c, int i, int j) {
+  const DType a = c.operand(i).dtype();
+  const DType b = c.operand(j).dtype();
+  if (a == b && IsData(a)) return absl::OkStatus();
+  INLET_RETURN_IF_ERROR(CheckDType(c, i, kAnyData));
+  INLET_RETURN_IF_ERROR(CheckDType(c, j, kAnyData));
+  return Invalid("the operands of ", c.op().name, " differ in dtype: ", a, " and ", b);
+}
+
+absl::Status CheckRanked(const TypeContext& c, int i, int least) {
+  const Type& type = c.operand(i);
+  INLET_REQUIRE(type.has_rank(), "the rank of ", Describe(c, i), " is not known");
+  INLET_REQUIRE(type.rank() >= least, Describe(c, i), " must have a rank of at least ", least,
+                ", but is ", type);
+  return absl::OkStatus();
+}
+
+absl::Status CheckRank(const TypeContext& c, int i, int rank) {
+  INLET_RETURN_IF_ERROR(CheckRanked(c, i));
+  INLET_REQUIRE(c.operand(i).rank() == rank, Describe(c, i), " must have rank ", rank, ", but is ",
+                c.operand(i));
+  return absl::OkStatus();
+}
+
+absl::Status CheckScalar(const TypeContext& c, int i, DType dtype) {
+  return CheckExactly(c, i, dtype, 0);
+}
+
+absl::Status CheckAxis(int64_t axis, int64_t rank) {
+  INLET_REQUIRE(axis >= 0 && axis < rank, "axis ", axis, " is out of range for rank ", rank);
+  return absl::OkStatus();
+}
+
+absl::Status CheckAxes(absl::Span<const int64_t> axes, int64_t rank) {
+  for (size_t i = 0; i < axes.size(); ++i) {
+    INLET_RETURN_IF_ERROR(CheckAxis(axes[i], rank));
+    if (i == 0) continue;
+    INLET_REQUIRE(axes[i - 1] != axes[i], "axis ", axes[i], " is named twice");
+    INLET_REQUIRE(axes[i - 1] < axes[i], "axes [", absl::StrJoin(axes, ", "), "] must ascend");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckChoice(const TypeContext& c, std::string_view name,
+                         std::initializer_list<std::string_view> choices) {
+  const std::string& value = c.attr(name).s();
+  INLET_REQUIRE(std::ranges::find(choices, value) != choices.end(), "the ", name, " of ",
+                c.op().name, " must be one of ", absl::StrJoin(choices, ", "), ", not ",
+                Quoted(value));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Dim> ScalarOperand(const TypeContext& c, int i) {
+  INLET_RETURN_IF_ERROR(CheckScalar(c, i, DType::kInt64));
+  return Element(c, i, 0);
+}
+
+absl::StatusOr<Dims> VectorOperand(const TypeContext& c, int i, int64_t length) {
+  INLET_RETURN_IF_ERROR(CheckExactly(c, i, DType::kInt64, 1));
+  const Dim actual = c.operand(i).dim(0);
+  INLET_REQUIRE(!ProvablyDifferent(actual, length), Describe(c, i), " must have ", length,
+                " elements, not ", actual);
+  return Elements(c, i, length);
+}
+
+absl::StatusOr<std::optional<Dims>> ShapeOperand(const TypeContext& c, int i) {
+  INLET_RETURN_IF_ERROR(CheckExactly(c, i, DType::kInt64, 1));
+  const Dim length = c.operand(i).dim(0);
+  if (!length.is_static()) return std::nullopt;
+  INLET_REQUIRE(length.value() <= kLongestShape, Describe(c, i), " asks for rank ", length,
+                ", which is past the limit");
+  return Elements(c, i, length.value());
+}
+
+absl::Status CheckSizes(absl::Span<const Dim> sizes, std::string_view what) {
+  for (const Dim size : sizes) {
+    INLET_REQUIRE(!ProvablyLess(size, 0), what, " cannot be negative: ", ToString(sizes));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Dims> BroadcastDims(absl::Span<const Dim> a, absl::Span<const Dim> b) {
+  const absl::Span<const Dim> longer = a.size() >= b.size() ? a : b;
+  Dims dims(longer.begin(), longer.end());
+  for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
+    const Dim x = a[a.size() - back];
+    const Dim y = b[b.size() - back];
+    INLET_REQUIRE(!x.is_static() || !y.is_static() || x == y || x == 1 || y == 1, "shapes ",
+                  ToString(a), " and ", ToString(b), " do not broadcast: ", x, " against ", y);
+    dims[dims.size() - back] = Broadcast(x, y);
+  }
+  return dims;
+}
+
+// The kernel moves the elements' numbers, counted from 1. They are int16, which carries no content,
+// so that the evaluator's own use of the rule ends here.
+Type WithMovedContent(const TypeContext& c, const Type& result, int moved) {
+  bool has_content = false;
+  bool all_constant = true;
+  for (int i = 0; i < c.operand_count(); ++i) {
+    if (i < moved ? !IsSmall(c.operand(i)) : c.constant(i) == nullptr) return result;
+    has_content |= i < moved && c.operand(i).content() != nullptr;
+    all_constant &= c.constant(i) != nullptr;
+  }
+  // Constants are folded, or are being evaluated.
+  if (!has_content || all_constant || !IsSmall(result) || moved > Type::kMaxContent) return result;
+
+  Dims elements = {0};
+  std::vector<Tensor> operands;
+  for (int i = 0; i < moved; ++i) {
+    const Type& type = c.operand(i);
+    Ints numbers(type.ElementCount().value());
+    std::iota(numbers.begin(), numbers.end(), elements.size());
+    for (size_t k = 0; k < numbers.size(); ++k) {
+      elements.push_back(type.content() != nullptr ? (*type.content())[k] : Dim::Unknown());
+    }
+    operands.push_back(Tensor::FromInts(DType::kInt16, *type.StaticShape(), numbers));
+  }
+  for (int i = moved; i < c.operand_count(); ++i) operands.push_back(*c.constant(i));
+  const auto numbers = EvaluateOp(c.op(), operands, c.attrs(), Limits());
+  if (!numbers.ok()) return result;
+  Dims content;
+  for (const int64_t number : numbers->front().ToInts()) content.push_back(elements[number]);
+  return result.WithContent(std::move(content));
+}
+
+}  // namespace inlet::core
