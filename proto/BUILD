@@ -1,0 +1,12 @@
+load(":defs.bzl", "inlet_proto_library")
+
+# Public for callers that hand the importer a GraphDef.
+inlet_proto_library(
+    name = "proto",
+    srcs = [
+        "checkpoint.proto",
+        "graph.proto",
+        "saved_model.proto",
+    ],
+    visibility = ["//visibility:public"],
+)
