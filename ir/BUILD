@@ -10,6 +10,7 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     deps = [
+        "@com_google_absl//absl/cleanup",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",

@@ -70,7 +70,7 @@ class Tensor {
     return {reinterpret_cast<T*>(const_cast<char*>(data_.get())), static_cast<size_t>(size_)};
   }
   char* mutable_bytes() { return const_cast<char*>(data_.get()); }
-  // Lengthens axis 0 with zeros in place, if this is exclusive and has the capacity.
+  // Lengthens axis 0 to `rows` with zeros in place, if this is exclusive and has the capacity.
   bool Grow(int64_t rows);
 
   // The same storage under a shape of as many elements.
