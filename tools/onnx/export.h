@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "ir/module.h"
@@ -14,6 +15,8 @@ inline constexpr int kOpset = 21;
 struct ExportOptions {
   // A model that would be larger keeps its weights in DataPath(). Protobuf reads less than 2 GiB.
   int64_t max_file_bytes = (int64_t{1} << 31) - 1;
+  // Never overwritten: see OutputFile::Create.
+  std::vector<std::string> models;
 };
 
 // The file beside `path` that holds the weights of a large model.
