@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "absl/status/status.h"
 #include "ir/attribute.h"
 #include "ir/dim.h"
 
@@ -28,6 +29,17 @@ struct Window {
   int spatial_rank() const { return static_cast<int>(strides.size()); }
   int channel_axis() const { return channels_first ? 1 : spatial_rank() + 1; }
   int spatial_axis(int i) const { return i + (channels_first ? 2 : 1); }
+
+  // Along spatial axis `i`, for a feature of `size` elements and a window that reads `taps`.
+  struct Padding {
+    Dim low, high;
+  };
+  int64_t dilation(int i) const { return dilations.empty() ? 1 : dilations[i]; }
+  Dim Extent(int i, Dim taps) const { return (taps - 1) * dilation(i) + 1; }
+  Padding PaddingOf(int i, Dim size, Dim taps) const;
+  Dim ResultSize(int i, Dim size, Dim taps) const;
+  // Whether the lists fit together and hold sane numbers. The four above rely on it.
+  absl::Status Check() const;
 };
 
 // The order of a filter's axes: "HWIO" or "OIHW" in the attribute filter_layout, for two spatial

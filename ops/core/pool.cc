@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "ops/core/ops.h"
+#include "ops/core/rules.h"
+#include "ops/core/sliding.h"
+
+namespace inlet::core {
+namespace {
+
+absl::Status InferPool(TypeContext& c) {
+  INLET_RETURN_IF_ERROR(CheckChoice(c, "kind", {"max", "avg"}));  // C1
+  INLET_RETURN_IF_ERROR(CheckDType(c, 0, c.attr("kind").s() == "max" ? kReals : kFloats));
+  INLET_ASSIGN_OR_RETURN(const Window window, CheckedWindow(c));  // C2
+  const Ints& size = c.attr("size").ints();
+  INLET_REQUIRE(size.size() == window.strides.size(), "size must have ", window.strides.size(),
+                " entries, not ", size.size());  // C3
+  const Dims taps(size.begin(), size.end());
+  INLET_REQUIRE(std::ranges::all_of(taps, &Dim::is_static), "the window is too large");
+  INLET_ASSIGN_OR_RETURN(Dims dims, SlideOver(c.operand(0).dims(), window, taps));
+  for (int i = 0; i < std::ssize(window.pad_low); ++i) {
+    INLET_REQUIRE(
+        std::max(window.pad_low[i], window.pad_high[i]) < window.Extent(i, taps[i]).value(),
+        "padding must be smaller than the window");  // C4
+  }
+  return c.Result({c.operand(0).dtype(), std::move(dims)});
+}
+
+template <typename T>
+void TakeLargest(absl::Span<const Sliding::Read> reads, const T* image, absl::Span<T> out) {
+  using Limits = std::numeric_limits<T>;
+  std::ranges::fill(out, Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
+  for (const Sliding::Read read : reads) {
+    const T* pixel = image + read.element * out.size();
+    for (size_t i = 0; i < out.size(); ++i) out[i] = Larger(out[i], pixel[i]);
+  }
+}
+
+template <typename T>
+void TakeAverage(absl::Span<const Sliding::Read> reads, const T* image, absl::Span<T> out) {
+  for (const Sliding::Read read : reads) {
+    const T* pixel = image + read.element * out.size();
+    for (size_t i = 0; i < out.size(); ++i) out[i] += pixel[i];
+  }
+  for (T& sum : out) sum /= static_cast<T>(reads.size());
+}
+
+absl::Status EvaluatePool(KernelContext& c) {
+  INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
+  if (result->size() == 0) return absl::OkStatus();
+  const Tensor& feature = c.operand(0);
+  const Window window = Window::From(c.attrs());
+  Sliding sliding(window, IntSpan(feature.shape()).subspan(window.spatial_axis(0)),
+                  c.attr("size").ints());
+  // With the channels first, each is an image of its own.
+  const int64_t channels = window.channels_first ? 1 : feature.shape().back();
+  const auto pool =
+      [&]<typename T>(void (*take)(absl::Span<const Sliding::Read>, const T*, absl::Span<T>)) {
+        for (int64_t row = 0; row < result->size() / channels; ++row) {
+          const int64_t image = row / sliding.positions() * sliding.elements() * channels;
+          take(sliding.ReadsAt(row % sliding.positions()), feature.data<T>().data() + image,
+               result->mutable_data<T>().subspan(row * channels, channels));
+        }
+        return absl::OkStatus();
+      };
+  if (c.attr("kind").s() == "avg") {
+    return Dispatch<kFloats>(feature.dtype(), [&]<typename T>(T) { return pool(TakeAverage<T>); });
+  }
+  return Dispatch<kReals>(feature.dtype(), [&]<typename T>(T) { return pool(TakeLargest<T>); });
+}
+
+}  // namespace
+
+constinit const OpDef kPool = {
+    .dialect = "core",
+    .name = "pool",
+    .operands = "feature",
+    .results = "result",
+    .attributes =
+        "layout: string, strides: list(int), dilations: list(int), pad_low?: list(int), "
+        "pad_high?: list(int), same?: bool, kind: string, size: list(int)",
+    .doc = R"(For each channel, the largest element or the average under a window of `size` taps
+that slides as in `conv`. Padding is never selected or counted.
+
+(C1) `kind` is "max", of integers or floats, or "avg", of floats.
+(C2) The layout, strides, dilations and padding meet the constraints of `conv`.
+(C3) `size` has a positive entry for each spatial axis, and no number of positions is negative.
+(C4) `pad_low` and `pad_high` are smaller than the window's extent.)",
+    .infer = InferPool,
+    .evaluate = InFloat32<EvaluatePool>,
+};
+
+}  // namespace inlet::core
