@@ -42,6 +42,17 @@ bool BelongsTo(const fs::path& file, const fs::path& model) {
 
 }  // namespace
 
+absl::Status CheckNotModel(const std::string& path, const std::vector<std::string>& models) {
+  std::error_code missing;
+  const fs::path file = fs::canonical(path, missing);
+  if (missing) return absl::OkStatus();
+  for (const std::string& model : models) {
+    INLET_REQUIRE(model.empty() || !BelongsTo(file, model), "will not overwrite ", Quoted(path),
+                  ", a file of the model itself; choose another name for the output");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path,
                                               const std::vector<std::string>& models) {
   struct stat existing = {};
@@ -57,10 +68,7 @@ absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path,
     std::error_code error;
     target = fs::canonical(path, error);
     if (error || access(path.c_str(), W_OK) != 0) return WriteError(Quoted(path));
-    for (const std::string& model : models) {
-      INLET_REQUIRE(model.empty() || !BelongsTo(target, model), "will not overwrite ", Quoted(path),
-                    ", a file of the model itself; choose another name for the output");
-    }
+    INLET_RETURN_IF_ERROR(CheckNotModel(path, models));
   }
 
   for (int attempt = 0;; ++attempt) {
@@ -106,10 +114,14 @@ absl::Status OutputFile::Flush() {
   return status_;
 }
 
-absl::Status OutputFile::Commit() {
+absl::Status OutputFile::Close() {
   Drain();
   if (std::exchange(owned_, false) && close(descriptor_) != 0) KeepError();
-  if (!status_.ok() || temporary_.empty()) return status_;
+  return status_;
+}
+
+absl::Status OutputFile::Commit() {
+  if (!Close().ok() || temporary_.empty()) return status_;
   if (rename(temporary_.c_str(), target_.c_str()) != 0) return WriteError(name_);
   temporary_.clear();
   return absl::OkStatus();

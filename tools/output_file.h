@@ -11,11 +11,13 @@
 
 namespace inlet {
 
+// Fails if `path` is a file of `models`, each a path as Frontend::Load takes it or a checkpoint.
+absl::Status CheckNotModel(const std::string& path, const std::vector<std::string>& models);
+
 // A buffered file that appears whole, on Commit, or not at all. It keeps the first error.
 class OutputFile {
  public:
-  // Refuses to replace a file of `models`, each a path as Frontend::Load takes it or a checkpoint.
-  // A device or a pipe is written in place.
+  // Does CheckNotModel. A device or a pipe is written in place.
   static absl::StatusOr<OutputFile> Create(const std::string& path,
                                            const std::vector<std::string>& models = {});
   // Writes in place to a descriptor that stays open. Errors call it `name`.
@@ -23,6 +25,9 @@ class OutputFile {
 
   OutputFile(OutputFile&& other) noexcept;
   ~OutputFile();
+
+  // Whether this will be moved into place, unlike a device or a pipe.
+  bool is_replacement() const { return !target_.empty(); }
 
   // Large spans bypass the buffer, so weights go straight from their mapping.
   void Write(std::string_view bytes);
@@ -34,7 +39,9 @@ class OutputFile {
 
   // Writes out the buffer. Flush files that belong together before committing any of them.
   absl::Status Flush();
-  // Flushes, and moves the file into place.
+  // Flushes and gives up the descriptor.
+  absl::Status Close();
+  // Closes, and moves the file into place.
   absl::Status Commit();
 
  private:
