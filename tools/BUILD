@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 
 package(default_visibility = ["//tools:__subpackages__"])
 
@@ -12,4 +12,33 @@ cc_library(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],
+)
+
+cc_library(
+    name = "npy",
+    srcs = ["npy.cc"],
+    hdrs = ["npy.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//ir",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+# Link this with custom operators for a tool of your own.
+cc_library(
+    name = "main",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//tools/cli",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_binary(
+    name = "inlet",
+    visibility = ["//visibility:public"],
+    deps = [":main"],
 )

@@ -42,17 +42,6 @@ bool BelongsTo(const fs::path& file, const fs::path& model) {
 
 }  // namespace
 
-absl::Status CheckNotModel(const std::string& path, const std::vector<std::string>& models) {
-  std::error_code missing;
-  const fs::path file = fs::canonical(path, missing);
-  if (missing) return absl::OkStatus();
-  for (const std::string& model : models) {
-    INLET_REQUIRE(model.empty() || !BelongsTo(file, model), "will not overwrite ", Quoted(path),
-                  ", a file of the model itself; choose another name for the output");
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path,
                                               const std::vector<std::string>& models) {
   struct stat existing = {};
@@ -68,7 +57,10 @@ absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path,
     std::error_code error;
     target = fs::canonical(path, error);
     if (error || access(path.c_str(), W_OK) != 0) return WriteError(Quoted(path));
-    INLET_RETURN_IF_ERROR(CheckNotModel(path, models));
+    for (const std::string& model : models) {
+      INLET_REQUIRE(model.empty() || !BelongsTo(target, model), "will not overwrite ", Quoted(path),
+                    ", a file of the model itself; choose another name for the output");
+    }
   }
 
   for (int attempt = 0;; ++attempt) {

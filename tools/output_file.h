@@ -11,13 +11,11 @@
 
 namespace inlet {
 
-// Fails if `path` is a file of `models`, each a path as Frontend::Load takes it or a checkpoint.
-absl::Status CheckNotModel(const std::string& path, const std::vector<std::string>& models);
-
 // A buffered file that appears whole, on Commit, or not at all. It keeps the first error.
 class OutputFile {
  public:
-  // Does CheckNotModel. A device or a pipe is written in place.
+  // Refuses to replace a file of `models`, each a path as Frontend::Load takes it or a checkpoint.
+  // A device or a pipe is written in place.
   static absl::StatusOr<OutputFile> Create(const std::string& path,
                                            const std::vector<std::string>& models = {});
   // Writes in place to a descriptor that stays open. Errors call it `name`.

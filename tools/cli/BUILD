@@ -1,0 +1,34 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = ["//tools:__subpackages__"])
+
+cc_library(
+    name = "cli",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//frontend",
+        "//frontend:model_signature",
+        "//ir",
+        "//ir/text",
+        "//ops/core",
+        "//ops/tf",
+        "//passes",
+        "//passes/backend",
+        "//passes/lower",
+        "//tools:npy",
+        "//tools:output_file",
+        "//tools/onnx",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
+        "@com_google_absl//absl/types:span",
+        "@nlohmann_json//:json",
+    ],
+)

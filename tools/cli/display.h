@@ -1,0 +1,57 @@
+#ifndef INLET_TOOLS_CLI_DISPLAY_H_
+#define INLET_TOOLS_CLI_DISPLAY_H_
+
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/graph.h"
+#include "tools/cli/console.h"
+#include "tools/output_file.h"
+
+// How the commands put things into words.
+namespace inlet::cli {
+
+inline constexpr size_t kScreenWidth = 100;
+
+// "1.5 MiB".
+std::string ByteCount(double bytes);
+// "1 node", "2 nodes".
+std::string Count(int64_t count, std::string_view noun);
+
+// What a composite, a call or an unknown operator stands for; otherwise empty.
+std::string_view Detail(const Node& node);
+// "conv", or "composite(gelu)". Printable.
+std::string OperatorLabel(const Node& node);
+// Null unless the node is a constant of either dialect.
+const Tensor* ConstantOf(const Node& node);
+
+std::complex<double> ComplexAt(const Tensor& tensor, int64_t index);
+// Integers in full, and floats to six digits.
+std::string ElementText(const Tensor& tensor, int64_t index);
+// "[1, 2, ...]" in row-major order, or a bare scalar.
+std::string ElementsText(const Tensor& tensor, int64_t limit);
+
+using Row = std::vector<std::string>;
+
+// Writes headings with indented text below them, and leaves out those with none.
+class Report {
+ public:
+  Report(OutputFile& out, Painter paint) : out_(out), paint_(paint) {}
+
+  void Heading(std::string_view title);
+  // In columns. Rows past `limit` are only counted.
+  void Table(std::string_view title, const std::vector<Row>& rows, size_t limit = SIZE_MAX);
+  // Between commas, on lines that fit the screen. Items past `limit` lines are only counted.
+  void List(std::string_view title, const std::vector<std::string>& items, size_t limit = SIZE_MAX);
+
+ private:
+  OutputFile& out_;
+  Painter paint_;
+};
+
+}  // namespace inlet::cli
+
+#endif  // INLET_TOOLS_CLI_DISPLAY_H_

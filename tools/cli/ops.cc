@@ -1,0 +1,120 @@
+#include "ops/core/ops.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "ops/tf/registry.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/display.h"
+#include "tools/cli/json.h"
+
+namespace inlet::cli {
+namespace {
+
+using Operators = std::vector<const OpDef*>;
+
+constexpr std::string_view kTfPreface = R"(# TensorFlow operators
+
+inlet imports these $COUNT operators, under TensorFlow's names for their inputs, outputs and
+attributes; `inlet ops --emit=json` adds the attributes and their defaults. Strings (other than an
+Assert's message), lookup tables and input pipelines are not supported: cut below them with
+`--inputs`. An attribute or a value that inlet cannot honour is an error, never ignored.
+
+`inlet ops --emit=markdown` writes this page from the registry.
+
+| Operator | Inputs | Outputs | Limit |
+|---|---|---|---|
+)";
+
+constexpr std::string_view kCorePreface = R"(# Core operators
+
+A module at level core holds only these $COUNT operators, so they are all that a back end implements.
+In a signature, `name?` may be left out and `name...` is any number of values. Attributes are in
+braces and regions in brackets. A constraint (Cn) that types cannot prove must hold at run time.
+
+`inlet ops --level=core --emit=markdown` writes this page from the registry.
+
+)";
+
+constexpr std::pair<Trait, std::string_view> kTraitNames[] = {
+    {kElementwise, "element-wise, with NumPy's broadcasting"},
+    {kCommutative, "commutative"},
+    {kNondeterministic, "nondeterministic: never folded or merged"},
+    {kEffect, "an effect: runs although nothing uses it"},
+    {kOpenAttributes, "may have further attributes"},
+};
+
+std::string Names(const std::vector<tf::Argument>& arguments) {
+  return absl::StrJoin(arguments, ", ", [](std::string* text, const tf::Argument& argument) {
+    absl::StrAppend(text, argument.name,
+                    argument.is_type_list || !argument.count_attribute.empty() ? "..." : "");
+  });
+}
+
+std::string SignatureText(const OpDef& op) {
+  if (const tf::Operator* tf_operator = tf::AsOperator(op)) {
+    const tf::Signature& signature = tf_operator->signature;
+    return absl::StrCat("(", Names(signature.inputs()), ") -> (", Names(signature.outputs()), ")",
+                        signature.limit().empty() ? "" : "  # ", signature.limit());
+  }
+  std::string text = absl::StrCat("(", op.operands, ") -> (", op.results, ")");
+  if (!op.attributes.empty()) absl::StrAppend(&text, " {", op.attributes, "}");
+  if (!op.regions.empty()) absl::StrAppend(&text, " [", op.regions, "]");
+  return text;
+}
+
+void WritePreface(std::string_view preface, const Operators& operators, OutputFile& out) {
+  out.Write(absl::StrReplaceAll(preface, {{"$COUNT", absl::StrCat(operators.size())}}));
+}
+
+void WriteTfMarkdown(const Operators& operators, OutputFile& out) {
+  WritePreface(kTfPreface, operators, out);
+  for (const OpDef* op : operators) {
+    const tf::Signature& signature = tf::AsOperator(*op)->signature;
+    out.Print("| `", op->name, "` | ", Names(signature.inputs()), " | ", Names(signature.outputs()),
+              " | ", absl::StrReplaceAll(signature.limit(), {{"|", "\\|"}}), " |\n");
+  }
+}
+
+void WriteCoreMarkdown(const Operators& operators, OutputFile& out) {
+  WritePreface(kCorePreface, operators, out);
+  for (const OpDef* op : operators) out.Print("[", op->name, "](#", op->name, ")\n");
+  for (const OpDef* op : operators) {
+    // Each constraint gets a line, wherever the definition breaks its own.
+    const std::string doc = absl::StrReplaceAll(absl::StripAsciiWhitespace(op->doc),
+                                                {{"\n(C", "\n- (C"}, {". (C", ".\n- (C"}});
+    out.Print("\n## ", op->name, "\n\n`", op->name, SignatureText(*op), "`\n\n", doc, "\n");
+    std::vector<std::string_view> traits;
+    for (const auto& [trait, name] : kTraitNames) {
+      if (op->Has(trait)) traits.push_back(name);
+    }
+    if (!traits.empty()) out.Print("\nTraits: ", absl::StrJoin(traits, "; "), ".\n");
+  }
+}
+
+}  // namespace
+
+absl::Status OpsCommand(Session& session) {
+  const Options& options = session.options;
+  const bool core = options.level == Level::kCore;
+  Operators operators;
+  if (core) {
+    operators = core::CoreDialect().Operators();
+  } else {
+    for (const tf::Operator* op : tf::AllOperators()) operators.push_back(op);
+  }
+  return session.Emit(options.out, [&](OutputFile& out, Painter paint) {
+    if (options.emit == "json") {
+      WriteJson(operators, out);
+    } else if (options.emit == "markdown") {
+      (core ? WriteCoreMarkdown : WriteTfMarkdown)(operators, out);
+    } else {
+      std::vector<Row> rows;
+      for (const OpDef* op : operators) rows.push_back({std::string(op->name), SignatureText(*op)});
+      Report(out, paint).Table("", rows);
+    }
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace inlet::cli

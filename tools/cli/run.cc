@@ -1,0 +1,117 @@
+#include <filesystem>
+#include <system_error>
+
+#include "ir/evaluator.h"
+#include "ir/status.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/compare.h"
+#include "tools/cli/display.h"
+#include "tools/cli/feeds.h"
+#include "tools/npy.h"
+
+namespace inlet::cli {
+namespace {
+
+constexpr int64_t kElementsShown = 6;
+
+std::string ResultPath(const std::string& folder, size_t index) {
+  return std::filesystem::path(folder) / absl::StrCat(index, ".npy");
+}
+
+// Without --inputs, feeds tell what the file cannot: an input's rank, or a tensor to cut at.
+absl::StatusOr<const Module*> LoadFor(const std::vector<Feed>& feeds, Session& session) {
+  INLET_ASSIGN_OR_RETURN(ModelSignature selection, session.Selection());
+  absl::StatusOr<const Module*> module = session.Load(selection);
+  const absl::Status refusal = module.ok() ? CheckFeedNames(**module, feeds) : module.status();
+  if (refusal.ok() || feeds.empty() || !selection.inputs.empty()) return module;
+
+  for (const Feed& feed : feeds) {
+    const Shape& shape = feed.value.shape();
+    selection.inputs.push_back({feed.name, std::vector<DimSpec>(shape.begin(), shape.end())});
+  }
+  module = session.Load(selection);
+  if (!module.ok()) return refusal;
+  return module;
+}
+
+absl::StatusOr<std::vector<Tensor>> ReadExpected(const std::string& folder, size_t count) {
+  std::vector<Tensor> expected;
+  if (folder.empty()) return expected;
+  for (size_t i = 0; i < count; ++i) {
+    INLET_ASSIGN_OR_RETURN(expected.emplace_back(), ReadNpy(ResultPath(folder, i)));
+  }
+  std::error_code error;
+  INLET_REQUIRE(!std::filesystem::exists(ResultPath(folder, count), error), Quoted(folder),
+                " holds more results than the model's ", Count(count, "output"));
+  return expected;
+}
+
+// No file changes unless all could be written.
+absl::Status WriteResults(const std::vector<Tensor>& results, const Session& session) {
+  const std::string& folder = session.options.out;
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) return absl::ErrnoToStatus(error.value(), "cannot make the folder " + Quoted(folder));
+  std::vector<OutputFile> files;
+  for (size_t i = 0; i < results.size(); ++i) {
+    INLET_ASSIGN_OR_RETURN(OutputFile file,
+                           OutputFile::Create(ResultPath(folder, i), session.ModelPaths()));
+    file.Write(NpyHeader(results[i]));
+    file.Write(results[i].bytes());
+    INLET_RETURN_IF_ERROR(file.Close());
+    files.push_back(std::move(file));
+  }
+  for (OutputFile& file : files) INLET_RETURN_IF_ERROR(file.Commit());
+  return absl::OkStatus();
+}
+
+absl::Status PrintResults(const Module& module, const std::vector<Tensor>& results,
+                          const std::vector<Tensor>& expected, Session& session) {
+  int64_t differing = 0;
+  INLET_RETURN_IF_ERROR(session.Emit("", [&](OutputFile& out, Painter paint) {
+    std::vector<Row> rows;
+    for (size_t i = 0; i < results.size(); ++i) {
+      rows.push_back({Printable(module.output_names()[i]), Type::Of(results[i]).ToString()});
+      if (expected.empty()) {
+        rows.back().push_back(ElementsText(results[i], kElementsShown));
+        continue;
+      }
+      const auto [matches, text] = Compare(results[i], expected[i], session.options.tolerance);
+      differing += !matches;
+      rows.back().push_back(absl::StrCat(
+          matches ? paint(Colour::kGreen, "matches") : paint(Colour::kRed, "differs"), ": ", text));
+    }
+    Report(out, paint).Table("", rows);
+    return absl::OkStatus();
+  }));
+  INLET_REQUIRE(differing == 0, differing, " of ", Count(results.size(), "result"),
+                " did not match ", Quoted(session.options.expect));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunCommand(Session& session) {
+  const Options& options = session.options;
+  INLET_ASSIGN_OR_RETURN(const std::vector<Feed> feeds, ReadFeeds(options.feeds));
+  INLET_ASSIGN_OR_RETURN(const Module* module, LoadFor(feeds, session));
+  INLET_ASSIGN_OR_RETURN(const std::vector<Tensor> expected,
+                         ReadExpected(options.expect, module->outputs().size()));
+
+  // Someone who feeds some inputs has more likely forgotten the others than wants them random.
+  const std::optional<uint64_t> seed = feeds.empty() ? options.seed.value_or(0) : options.seed;
+  Evaluator evaluator(*module, seed.value_or(0));
+  INLET_ASSIGN_OR_RETURN(std::vector<Tensor> inputs,
+                         BindFeeds(*module, feeds, seed, evaluator, session.console));
+  std::vector<Tensor> results;
+  INLET_RETURN_IF_ERROR(session.Stage("evaluate", [&] {
+    INLET_ASSIGN_OR_RETURN(results, evaluator.Run(std::move(inputs)));
+    return absl::OkStatus();
+  }));
+  if (!options.out.empty()) {
+    INLET_RETURN_IF_ERROR(session.Stage("write", [&] { return WriteResults(results, session); }));
+  }
+  return PrintResults(*module, results, expected, session);
+}
+
+}  // namespace inlet::cli

@@ -1,0 +1,86 @@
+#include "tools/cli/summary.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/container/flat_hash_map.h"
+#include "ir/status.h"
+#include "tools/cli/display.h"
+
+namespace inlet::cli {
+namespace {
+
+constexpr size_t kMostVariables = 20;
+
+struct Totals {
+  std::map<std::string, int64_t> operators;
+  int64_t nodes = 0;
+  int64_t constants = 0;
+  double bytes = 0;
+};
+
+// A composite counts as one node.
+void Tally(const Region& region, absl::flat_hash_map<const OpDef*, int64_t>& plain,
+           Totals& totals) {
+  for (const Node& node : region) {
+    if (const Tensor* constant = ConstantOf(node)) {
+      ++totals.constants;
+      totals.bytes += constant->bytes().size();
+      continue;
+    }
+    ++totals.nodes;
+    if (!Detail(node).empty()) {
+      ++totals.operators[OperatorLabel(node)];
+      continue;
+    }
+    ++plain[&node.op()];
+    for (const Region* inner : node.regions()) Tally(*inner, plain, totals);
+  }
+}
+
+std::vector<std::string> MostFrequentFirst(const std::map<std::string, int64_t>& counts) {
+  std::vector<std::pair<int64_t, std::string_view>> order;
+  for (const auto& [name, count] : counts) order.emplace_back(-count, name);
+  std::ranges::sort(order);
+  std::vector<std::string> items;
+  for (const auto& [negated, name] : order) items.push_back(absl::StrCat(name, " ", -negated));
+  return items;
+}
+
+std::vector<Row> Interface(const std::vector<std::string>& names, absl::Span<const Value> values) {
+  std::vector<Row> rows;
+  for (size_t i = 0; i < names.size(); ++i) {
+    rows.push_back({Printable(names[i]), values[i].type().ToString()});
+  }
+  return rows;
+}
+
+}  // namespace
+
+void WriteSummary(const Module& module, OutputFile& out, Painter paint) {
+  Totals totals;
+  absl::flat_hash_map<const OpDef*, int64_t> plain;
+  Tally(module.main(), plain, totals);
+  for (const auto& [op, count] : plain) totals.operators[op->FullName()] += count;
+
+  std::vector<Row> variables;
+  for (const Variable& variable : module.variables()) {
+    if (variable.stored) totals.bytes += variable.stored->bytes().size();
+    variables.push_back({Printable(variable.name), variable.type.ToString(),
+                         variable.result >= 0 ? "state" : "parameter",
+                         variable.stored ? "" : "no stored value"});
+  }
+
+  Report report(out, paint);
+  report.Table("Inputs", Interface(module.input_names(), module.inputs()));
+  report.Table("Outputs", Interface(module.output_names(), module.outputs()));
+  report.Table("Variables", variables, kMostVariables);
+  report.List(absl::StrCat("Operators (", Count(totals.nodes, "node"), ")"),
+              MostFrequentFirst(totals.operators));
+  report.Table(
+      "Weights",
+      {{absl::StrCat(ByteCount(totals.bytes), " in ", Count(totals.constants, "constant"),
+                     variables.empty() ? "" : " and " + Count(variables.size(), "variable"))}});
+}
+
+}  // namespace inlet::cli

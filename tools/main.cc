@@ -1,0 +1,52 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <new>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "tools/cli/commands.h"
+
+namespace {
+
+// Otherwise a file that we open could take a closed stream's number, and get its text.
+void ReserveStandardStreams() {
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+// Programs that `bazel run` starts pass the variable on, so it counts only in our own runfiles.
+void ReturnFromRunfiles() {
+  const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
+  std::error_code error;
+  if (folder != nullptr &&
+      absl::StrContains(std::filesystem::current_path(error).native(), "/inlet.runfiles/")) {
+    std::filesystem::current_path(folder, error);
+  }
+}
+
+void OutOfMemory() {
+  std::fputs("error: out of memory\n", stderr);
+  std::_Exit(1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  ReserveStandardStreams();
+  ReturnFromRunfiles();
+  std::set_new_handler(OutOfMemory);
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past the limit on file sizes is then a plain error.
+
+  inlet::cli::Session session(STDOUT_FILENO, STDERR_FILENO);
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  // Taking a large module apart would only cost time.
+  std::_Exit(inlet::cli::Execute(words, session));
+}
