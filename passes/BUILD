@@ -8,6 +8,10 @@ cc_library(
     hdrs = ["pipeline.h"],
     deps = [
         "//ir",
+        "//ir/text",
+        "//passes/optimize",
+        "//passes/simplify",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
     ],
 )

@@ -1,18 +1,17 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-package(default_visibility = ["//visibility:public"])
-
 cc_library(
     name = "backend",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
+    srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    visibility = ["//visibility:public"],
     deps = [
         "//ir",
         "//ops/core",
         "//passes",
+        "//passes/rewrite",
+        "@com_google_absl//absl/container:btree",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
     ],

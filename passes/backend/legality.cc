@@ -1,0 +1,109 @@
+#include "passes/backend/legality.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "ir/status.h"
+#include "passes/pipeline.h"
+#include "passes/rewrite/rewriter.h"
+
+namespace inlet {
+namespace {
+
+// What a target lacks, with the first place that needs each thing.
+class Gaps {
+ public:
+  explicit Gaps(const Target& target)
+      : target_(target), operators_(target.operators.begin(), target.operators.end()) {}
+
+  void Check(const Module& module) {
+    for (const Value input : module.inputs()) {
+      if (Lacks(input.dtype())) {
+        Note(absl::StrCat("dtype ", input.dtype()),
+             absl::StrCat("input ", Quoted(module.input_names()[input.index()])));
+      }
+    }
+    for (const Variable& variable : module.variables()) {
+      if (Lacks(variable.type.dtype())) {
+        Note(absl::StrCat("dtype ", variable.type.dtype()),
+             absl::StrCat("variable ", Quoted(variable.name)));
+      }
+    }
+    Check(module.main());
+  }
+
+  absl::Status Report() const {
+    if (gaps_.empty()) return absl::OkStatus();
+    std::string message = "the back end does not implement all that the model needs:";
+    for (const auto& [what, gap] : gaps_) {
+      absl::StrAppend(&message, "\n  ", what, ": ", gap.first_place,
+                      gap.count > 1 ? absl::StrCat(" and ", gap.count - 1, " more") : "");
+    }
+    return absl::UnimplementedError(message);
+  }
+
+ private:
+  struct Gap {
+    std::string first_place;
+    int64_t count = 0;
+  };
+
+  // Constants are exempt: most that are int64 are sizes, which a back end reads while it compiles.
+  void Check(const Region& region) {
+    for (const Node& node : region) {
+      if (node.Is(kConst)) continue;
+      for (const Value result : node.results()) {
+        if (Lacks(result.dtype())) Note(absl::StrCat("dtype ", result.dtype()), node.Describe());
+      }
+      if (node.Is(core::kComposite)) continue;
+      if (!operators_.contains(node.op().name)) {
+        Note(absl::StrCat("operator ", node.op().FullName()), node.Describe());
+      }
+      for (const Region* inner : node.regions()) Check(*inner);
+    }
+  }
+
+  bool Lacks(DType dtype) const {
+    return !target_.dtypes.empty() && std::ranges::count(target_.dtypes, dtype) == 0;
+  }
+
+  void Note(const std::string& what, std::string_view place) {
+    Gap& gap = gaps_[what];
+    if (gap.count++ == 0) gap.first_place = place;
+  }
+
+  const Target& target_;
+  absl::flat_hash_set<std::string_view> operators_;
+  absl::btree_map<std::string, Gap> gaps_;
+};
+
+}  // namespace
+
+absl::Status ExpandComposites(Module& module, absl::FunctionRef<bool(const Node&)> keep) {
+  Rewriter rewriter(module);
+  bool expanded = false;
+  const auto expand = [&](Node& node) {
+    if (node.Is(core::kComposite) && !keep(node)) {
+      rewriter.Inline(node.region(0));
+      expanded = true;
+    }
+    return Value();
+  };
+  // A decomposition may hold composites of its own.
+  while (rewriter.Sweep(expand)) {
+  }
+  return expanded ? RunPipeline(module) : absl::OkStatus();
+}
+
+absl::Status Legalize(Module& module, const Target& target) {
+  INLET_RETURN_IF_ERROR(ExpandComposites(module, [&](const Node& composite) {
+    return std::ranges::count(target.composites, composite.attr("name").s()) > 0;
+  }));
+  Gaps gaps(target);
+  gaps.Check(module);
+  return gaps.Report();
+}
+
+}  // namespace inlet

@@ -1,0 +1,210 @@
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "passes/optimize/formula.h"
+#include "passes/optimize/optimize.h"
+#include "passes/rewrite/match.h"
+#include "passes/rewrite/rewriter.h"
+
+namespace inlet {
+namespace {
+
+struct LayerNorm {
+  Value x;
+  int axis = 0;
+  double epsilon = 0;
+  Value scale;  // Null for ones.
+  Value bias;   // Null for zeros.
+};
+
+// `parameter` in the shape of the normalized axes, if it broadcasts to that.
+Value Parameter(Rewriter& r, const LayerNorm& norm, Value parameter, double otherwise) {
+  const Dims shape(norm.x.dims().begin() + norm.axis, norm.x.dims().end());
+  if (!std::ranges::all_of(shape, &Dim::is_static)) return {};
+  if (!parameter) return r.Full(shape, otherwise, norm.x.dtype());
+  if (parameter.rank() < 0 || parameter.rank() > norm.x.rank()) return {};
+  Ints leading;
+  for (int i = 0; i < parameter.rank(); ++i) {
+    const int axis = i + norm.x.rank() - parameter.rank();
+    if (axis < norm.axis) leading.push_back(i);
+    if (parameter.dim(i) != 1 && (axis < norm.axis || parameter.dim(i) != norm.x.dim(axis)))
+      return {};
+  }
+  return r.Broadcast(r.Squeeze(parameter, leading), shape);
+}
+
+Value Build(Rewriter& r, const LayerNorm& norm) {
+  const Value scale = Parameter(r, norm, norm.scale, 1);
+  const Value bias = Parameter(r, norm, norm.bias, 0);
+  if (!scale || !bias) return {};
+  Ints axes(norm.x.rank() - norm.axis);
+  std::iota(axes.begin(), axes.end(), norm.axis);
+  const Values results = r.Composite(
+      "layer_norm", {norm.x, scale, bias}, {{"axis", norm.axis}, {"epsilon", norm.epsilon}},
+      [&](absl::Span<const Value> in) -> Values {
+        const Value centred = r.Sub(in[0], r.Reduce("mean", in[0], axes, true));
+        const Value variance = r.Reduce("mean", r.Square(centred), axes, true);
+        const Value normal = r.Mul(centred, r.Rsqrt(r.Add(variance, norm.epsilon)));
+        return {r.Add(r.Mul(normal, in[1]), in[2])};
+      });
+  return results.empty() ? Value() : results[0];
+}
+
+// The composite that computes `value`, if nothing else needs that.
+std::optional<LayerNorm> AsLayerNorm(Value value, const Region& region) {
+  const Node* node = FusibleProducer(value, region);
+  if (!IsComposite(node, "layer_norm") || node->operand_count() != 3) return std::nullopt;
+  const auto unless = [](Value parameter, double neutral) {
+    return UniformValue(parameter) == neutral ? Value() : parameter;
+  };
+  const int64_t axis = node->attr("axis").i();
+  if (axis < 0 || axis >= node->operand(0).rank()) return std::nullopt;
+  return LayerNorm{node->operand(0), static_cast<int>(axis), node->attr("epsilon").f(),
+                   unless(node->operand(1), 1), unless(node->operand(2), 0)};
+}
+
+// A mean over all axes from one on. Axes of size 1 make no difference.
+struct TrailingMean {
+  Value of;
+  int axis = 0;
+};
+
+std::optional<TrailingMean> AsTrailingMean(Value value) {
+  const Node* reduce = value.DefinedBy(core::kReduce);
+  if (reduce == nullptr || reduce->attr("kind").s() != "mean" || !reduce->attr("keep_dims").b()) {
+    return std::nullopt;
+  }
+  const Value of = reduce->operand(0);
+  Ints axes = reduce->attr("axes").ints();
+  std::erase_if(axes, [&](int64_t axis) { return of.dim(axis) == 1; });
+  if (axes.empty() || of.rank() < 0) return std::nullopt;
+  const int first = static_cast<int>(std::ranges::min(axes));
+  for (int axis = first; axis < of.rank(); ++axis) {
+    if (value.dim(axis) != 1) return std::nullopt;
+  }
+  return TrailingMean{of, first};
+}
+
+// The mean that `centred` takes from x, if it is x - mean(x).
+std::optional<TrailingMean> AsCentred(Value centred) {
+  const Node* sub = centred.DefinedBy(core::kSub);
+  if (sub == nullptr) return std::nullopt;
+  const std::optional<TrailingMean> mean = AsTrailingMean(sub->operand(1));
+  return mean && mean->of == sub->operand(0) ? mean : std::nullopt;
+}
+
+Value SquareRoot(Value square) {
+  const Node& node = *square.node();
+  const bool squares = (node.Is(core::kMul) && node.operand(0) == node.operand(1)) ||
+                       (node.Is(core::kPow) && ScalarValue(node.operand(1)) == 2);
+  return squares ? node.operand(0) : Value();
+}
+
+// The variance of x plus epsilon, with the `sub` that centres x for it.
+struct Spread {
+  LayerNorm norm;
+  Value centred;
+};
+
+std::optional<Spread> AsSpread(const Node* root) {
+  const Node* add = root != nullptr ? root->operand(0).DefinedBy(core::kAdd) : nullptr;
+  for (int i = 0; add != nullptr && i < 2; ++i) {
+    const std::optional<double> epsilon = ScalarValue(add->operand(i));
+    const std::optional<TrailingMean> variance = AsTrailingMean(add->operand(1 - i));
+    if (!epsilon || !variance || !IsFloat(variance->of.dtype())) continue;
+    const Value centred = SquareRoot(variance->of);
+    const std::optional<TrailingMean> mean = AsCentred(centred);
+    if (mean && mean->axis == variance->axis && add->result().rank() == centred.rank()) {
+      return Spread{{mean->of, mean->axis, *epsilon}, centred};
+    }
+  }
+  return std::nullopt;
+}
+
+// rsqrt(spread), perhaps times a scale.
+std::optional<Spread> AsScaledInverse(Value value) {
+  if (const Node* rsqrt = value.DefinedBy(core::kRsqrt)) return AsSpread(rsqrt);
+  const Node* mul = value.DefinedBy(core::kMul);
+  for (int i = 0; mul != nullptr && i < 2; ++i) {
+    if (std::optional<Spread> spread = AsSpread(mul->operand(i).DefinedBy(core::kRsqrt))) {
+      spread->norm.scale = mul->operand(1 - i);
+      return spread;
+    }
+  }
+  return std::nullopt;
+}
+
+// (x - mean) * inverse, or (x - mean) / sqrt(spread).
+Value RecognizeCentred(Node& node, Rewriter& r) {
+  for (int i = 0; i < (node.Is(core::kMul) ? 2 : 1); ++i) {
+    const Value other = node.operand(1 - i);
+    const std::optional<Spread> spread =
+        node.Is(core::kMul) ? AsScaledInverse(other) : AsSpread(other.DefinedBy(core::kSqrt));
+    if (spread && spread->centred == node.operand(i)) return Build(r, spread->norm);
+  }
+  return {};
+}
+
+// x * inverse + (bias - mean * inverse), as tf.nn.batch_normalization has it.
+Value RecognizeExpanded(Node& node, Rewriter& r) {
+  Terms terms = AsSum(node.result());
+  if (terms.size() < 2 || terms.size() > 3) return {};
+  std::ranges::stable_sort(terms, std::greater(), [](const Term& term) {
+    return std::pair(term.factors.size(), term.coefficient > 0);
+  });
+  if (terms[0].coefficient != 1 || terms[1].coefficient != -1) return {};
+  for (const Value inverse : terms[0].factors) {
+    std::optional<Spread> spread = AsScaledInverse(inverse);
+    if (!spread || terms[0].Beside(inverse) != spread->norm.x ||
+        terms[1].Beside(inverse) != spread->centred.node()->operand(1)) {
+      continue;
+    }
+    if (terms.size() == 3) {
+      if (terms[2].coefficient != 1 || terms[2].factors.size() != 1) return {};
+      spread->norm.bias = terms[2].factors[0];
+    }
+    return Build(r, spread->norm);
+  }
+  return {};
+}
+
+Value AbsorbParameter(Node& node, Rewriter& r) {
+  for (int i = 0; i < 2; ++i) {
+    std::optional<LayerNorm> norm = AsLayerNorm(node.operand(i), r.region());
+    if (!norm || norm->bias || (node.Is(core::kMul) && norm->scale)) continue;
+    (node.Is(core::kMul) ? norm->scale : norm->bias) = node.operand(1 - i);
+    return Build(r, *norm);
+  }
+  return {};
+}
+
+// Keras 2 reshapes to four axes, normalizes, and reshapes back.
+Value DropViews(Node& view, Rewriter& r) {
+  std::optional<LayerNorm> norm = AsLayerNorm(view.operand(0), r.region());
+  if (!norm || norm->scale || norm->bias || !IsView(norm->x.node())) return {};
+  const Dim group = Product(absl::MakeConstSpan(norm->x.dims()).subspan(norm->axis));
+  norm->x = norm->x.node()->operand(0);
+  if (!SameDims(norm->x, view.result())) return {};
+  for (norm->axis = norm->x.rank() - 1; norm->axis >= 0; --norm->axis) {
+    if (ProvablyEqual(Product(absl::MakeConstSpan(norm->x.dims()).subspan(norm->axis)), group)) {
+      return Build(r, *norm);
+    }
+  }
+  return {};
+}
+
+constexpr Pattern kPatterns[] = {
+    {&core::kMul, RecognizeCentred},  {&core::kDiv, RecognizeCentred},
+    {&core::kAdd, RecognizeExpanded}, {&core::kSub, RecognizeExpanded},
+    {&core::kMul, AbsorbParameter},   {&core::kAdd, AbsorbParameter},
+    {&core::kReshape, DropViews},     {&core::kSqueeze, DropViews},
+};
+
+}  // namespace
+
+bool RecognizeLayerNorm(Module& module) { return ApplyPatterns(module, kPatterns); }
+
+}  // namespace inlet

@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <numeric>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "passes/optimize/optimize.h"
+#include "passes/rewrite/match.h"
+#include "passes/rewrite/rewriter.h"
+
+namespace inlet {
+namespace {
+
+using core::FilterLayout;
+
+Ints Identity(int rank) {
+  Ints axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+// The permutation from channels last to channels first, or back.
+Ints ChannelsTo(bool first, int rank) {
+  Ints axes = Identity(rank);
+  std::rotate(axes.begin() + 1, axes.end() - 1, axes.end());
+  return first ? axes : InversePermutation(axes);
+}
+
+// The permutation from HWIO to OIHW, or back.
+Ints OutputsTo(bool first, int rank) {
+  Ints axes = Identity(rank - 2);
+  axes.insert(axes.begin(), {rank - 1, rank - 2});
+  return first ? axes : InversePermutation(axes);
+}
+
+// Where `axes` of a transposed value lie in its source.
+Ints SourceAxes(const Ints& axes, const Ints& permutation) {
+  Ints source;
+  for (const int64_t axis : axes) source.push_back(permutation[axis]);
+  return source;
+}
+
+// What is left of `permutation` once `axes` of the transposed value are gone on both sides.
+Ints WithoutAxes(const Ints& permutation, const Ints& axes) {
+  const Ints gone = SourceAxes(axes, permutation);
+  Ints left;
+  for (const int64_t axis : permutation) {
+    if (std::ranges::count(gone, axis) > 0) continue;
+    left.push_back(axis - std::ranges::count_if(gone, [&](int64_t g) { return g < axis; }));
+  }
+  return left;
+}
+
+Ints Sorted(Ints axes) {
+  std::ranges::sort(axes);
+  return axes;
+}
+
+// One sweep. A node in the new layout is followed by a transpose back to the old one, which is
+// pending: a later node that can work in any layout reads past it, and leaves one of its own.
+class LayoutChange {
+ public:
+  LayoutChange(Module& module, bool channels_first) : r_(module), channels_first_(channels_first) {}
+
+  bool Run() {
+    return r_.Sweep([&](Node& node) {
+      if (node.Is(core::kConv) || node.Is(core::kConvTranspose) || node.Is(core::kPool) ||
+          node.Is(core::kResize)) {
+        return Convert(node);
+      }
+      if (node.result_count() != 1) return Value();
+      const bool any_operand = node.op().Has(kElementwise) || node.Is(core::kConcat);
+      for (const Value operand : node.operands().first(
+               any_operand ? node.operand_count() : std::min(node.operand_count(), 1))) {
+        if (pending_.contains(operand) &&
+            (!any_operand || operand.rank() == node.result().rank())) {
+          return MovePast(node, operand.node()->attr("permutation").ints());
+        }
+      }
+      return Value();
+    });
+  }
+
+ private:
+  Value Pending(Value value, const Ints& permutation) {
+    if (!value || std::ranges::is_sorted(permutation)) return value;
+    const Value transposed = r_.Transpose(value, permutation);
+    if (transposed.DefinedBy(core::kTranspose) != nullptr) pending_.insert(transposed);
+    return transposed;
+  }
+
+  // What `permutation` turns into `value`, after broadcasting to its rank.
+  Value Source(Value value, const Ints& permutation) {
+    const int missing = static_cast<int>(permutation.size()) - value.rank();
+    if (!r_.Require(value.rank() >= 0 && missing >= 0, "unknown rank")) return {};
+    if (value.type().ElementCount() == 1 && missing > 0) return value;
+    return TransposeOnce(r_, r_.ExpandDims(value, Identity(missing)),
+                         InversePermutation(permutation));
+  }
+
+  Value Convert(const Node& node) {
+    const int rank = node.result().rank();
+    if (rank < 3) return {};
+    Values operands(node.operands().begin(), node.operands().end());
+    Attributes attributes = node.attrs();
+    Ints back;
+    if (const std::string layout = core::LayoutName(channels_first_, rank - 2);
+        node.attr("layout").s() != layout) {
+      operands[0] = TransposeOnce(r_, operands[0], ChannelsTo(channels_first_, rank));
+      attributes.Set("layout", layout);
+      back = ChannelsTo(!channels_first_, rank);
+    }
+    const FilterLayout filter =
+        channels_first_ ? FilterLayout::kOutputFirst : FilterLayout::kSpatialFirst;
+    if (attributes.Has("filter_layout") && core::FilterLayoutOf(attributes) != filter) {
+      // Not folded here, so that FoldWeights can scale and transpose in one pass.
+      r_.set_max_folded_bytes(0);
+      operands[1] = TransposeOnce(r_, operands[1], OutputsTo(channels_first_, rank));
+      r_.set_max_folded_bytes(r_.module().limits().max_folded_bytes);
+      attributes.Set("filter_layout", core::FilterLayoutName(filter, rank - 2));
+    }
+    if (attributes == node.attrs()) return {};
+    return Pending(r_.Apply1(node.op(), operands, std::move(attributes)), back);
+  }
+
+  // `node` on the sources of its operands, or null if it depends on their layout.
+  Value MovePast(const Node& node, const Ints& permutation) {
+    if (node.op().Has(kElementwise) || node.Is(core::kConcat)) {
+      Values sources;
+      for (const Value operand : node.operands()) sources.push_back(Source(operand, permutation));
+      return Pending(node.Is(core::kConcat) ? r_.Concat(sources, permutation[node.attr("axis").i()])
+                                            : r_.Apply1(node.op(), sources, node.attrs()),
+                     permutation);
+    }
+    const Value x = node.operand(0).node()->operand(0);
+    if (node.Is(core::kComposite))
+      return Pending(MovePastComposite(node, x, permutation), permutation);
+    if (node.Is(core::kShape)) return r_.Gather(r_.ShapeOf(x), r_.Vector(permutation));
+    if (node.Is(core::kPad) || node.Is(core::kTile) || node.Is(core::kEnsureShape)) {
+      Values operands = {x};
+      for (const Value sizes : node.operands().subspan(1)) {
+        operands.push_back(sizes.rank() == 0
+                               ? sizes
+                               : r_.Gather(sizes, r_.Vector(InversePermutation(permutation))));
+      }
+      return Pending(r_.Apply1(node.op(), operands, node.attrs()), permutation);
+    }
+    if (node.Is(core::kSoftmax) || node.Is(core::kLogSoftmax) || node.Is(core::kCumulate) ||
+        node.Is(core::kArgReduce)) {
+      const int64_t axis = node.attr("axis").i();
+      return Pending(Rebuild(r_, node, x, {{"axis", permutation[axis]}}),
+                     node.Is(core::kArgReduce) ? WithoutAxes(permutation, {axis}) : permutation);
+    }
+    const Ints& axes = node.attr("axes").ints();
+    if (node.Is(core::kSlice)) {
+      return Pending(r_.Slice(x, SourceAxes(axes, permutation), node.operand(1), node.operand(2),
+                              node.operand(3)),
+                     permutation);
+    }
+    if (node.Is(core::kReduce) || node.Is(core::kSqueeze)) {
+      return Pending(Rebuild(r_, node, x, {{"axes", Sorted(SourceAxes(axes, permutation))}}),
+                     node.attr("keep_dims").b() ? permutation : WithoutAxes(permutation, axes));
+    }
+    return node.Is(core::kExpandDims) ? MovePastExpandDims(x, axes, permutation) : Value();
+  }
+
+  // A new axis goes to the same side of the channels as a spatial axis would.
+  Value MovePastExpandDims(Value x, const Ints& axes, Ints permutation) {
+    const int rank = static_cast<int>(permutation.size());
+    if (axes.size() != 1 || axes[0] == 0) return {};
+    const int64_t place = std::clamp<int64_t>(axes[0] + (channels_first_ ? 1 : -1), 1, rank);
+    for (int64_t& axis : permutation) axis += axis >= place ? 1 : 0;
+    permutation.insert(permutation.begin() + axes[0], place);
+    return Pending(r_.ExpandDims(x, {place}), permutation);
+  }
+
+  // For a function of each element alone, and for batch norm, whose parameters follow its axis.
+  Value MovePastComposite(const Node& node, Value x, const Ints& permutation) {
+    const bool is_batch_norm = IsComposite(&node, "batch_norm");
+    Attributes attributes = node.attrs();
+    attributes.Erase("name");
+    if (is_batch_norm) {
+      const int64_t axis = node.attr("axis").i();
+      if (axis < 0 || axis >= x.rank()) return {};
+      attributes.Set("axis", permutation[axis]);
+    }
+    Values operands(node.operands().begin(), node.operands().end());
+    operands[0] = x;
+    const Values results = r_.Composite(
+        node.attr("name").s(), operands, std::move(attributes), [&](absl::Span<const Value> in) {
+          return Values{CopyBody(node.region(0), in, permutation, is_batch_norm)};
+        });
+    return results.empty() ? Value() : results[0];
+  }
+
+  // Fails unless all that depends on the first argument is element-wise.
+  Value CopyBody(const Region& body, absl::Span<const Value> arguments, const Ints& permutation,
+                 bool may_broadcast) {
+    absl::flat_hash_map<Value, Value> copies;
+    absl::flat_hash_set<Value> moved = {body.argument(0)};
+    for (const Value argument : body.arguments()) copies[argument] = arguments[argument.index()];
+    for (const Node& node : body) {
+      const bool depends =
+          std::ranges::any_of(node.operands(), [&](Value value) { return moved.contains(value); });
+      if (!r_.Require(node.regions().empty() && node.result_count() == 1 &&
+                          (!depends || node.op().Has(kElementwise)),
+                      "not element-wise")) {
+        return {};
+      }
+      Values operands;
+      for (const Value operand : node.operands()) {
+        operands.push_back(copies[operand]);
+        if (!depends || moved.contains(operand) || operand.rank() == 0) continue;
+        if (!r_.Require(may_broadcast, "not a function of each element")) return {};
+        operands.back() = Source(operands.back(), permutation);
+      }
+      copies[node.result()] = r_.Apply1(node.op(), operands, node.attrs());
+      if (depends) moved.insert(node.result());
+    }
+    r_.Require(moved.contains(body.result(0)), "not a function of the first operand");
+    return copies[body.result(0)];
+  }
+
+  Rewriter r_;
+  bool channels_first_;
+  absl::flat_hash_set<Value> pending_;
+};
+
+}  // namespace
+
+bool ChangeLayout(Module& module, bool channels_first) {
+  return LayoutChange(module, channels_first).Run();
+}
+
+}  // namespace inlet

@@ -1,0 +1,19 @@
+#ifndef INLET_PASSES_SIMPLIFY_PATTERNS_H_
+#define INLET_PASSES_SIMPLIFY_PATTERNS_H_
+
+#include "absl/types/span.h"
+#include "passes/rewrite/rewriter.h"
+
+namespace inlet {
+
+// Nodes whose results are known, or equal to an operand.
+absl::Span<const Pattern> FoldingPatterns();
+// Chains of reshapes and transposes, and sizes that symbols have solved.
+absl::Span<const Pattern> ShapePatterns();
+absl::Span<const Pattern> ControlFlowPatterns();
+// Biases, padding and dilation into convolutions.
+absl::Span<const Pattern> ConvolutionPatterns();
+
+}  // namespace inlet
+
+#endif  // INLET_PASSES_SIMPLIFY_PATTERNS_H_
