@@ -18,14 +18,9 @@ struct Pass {
   bool (*run)(Module&);
 };
 
-// Each of these leaves nothing for itself to do, but may for the others.
-constexpr Pass kDefaultPasses[] = {
-    {"remove-dead-values", RemoveDeadValues},
-    {"merge-duplicates", MergeDuplicates},
-    {"simplify", Simplify},
-};
-constexpr int kMaxRounds = 16;
-
+constexpr Pass kRemoveDeadValues = {"remove-dead-values", RemoveDeadValues};
+constexpr Pass kMergeDuplicates = {"merge-duplicates", MergeDuplicates};
+constexpr Pass kSimplify = {"simplify", Simplify};
 constexpr Pass kFuseScales = {"fuse-scales", FuseScales};
 constexpr Pass kRecognizeActivations = {"recognize-activations", RecognizeActivations};
 constexpr Pass kRecognizeLayerNorm = {"recognize-layer-norm", RecognizeLayerNorm};
@@ -33,6 +28,10 @@ constexpr Pass kToNchw = {"layout-nchw", [](Module& module) { return ChangeLayou
 constexpr Pass kToNhwc = {"layout-nhwc",
                           [](Module& module) { return ChangeLayout(module, false); }};
 constexpr Pass kFoldWeights = {"fold-weights", FoldWeights};
+
+// Each of these leaves nothing for itself to do, but may for the others.
+constexpr Pass kDefaultPasses[] = {kRemoveDeadValues, kMergeDuplicates, kSimplify};
+constexpr int kMaxRounds = 16;
 
 // Keeps the first error, after which it runs nothing.
 class Driver {
@@ -99,13 +98,14 @@ absl::Status RunPipeline(Module& module, const PipelineOptions& options) {
     // Weights must be constants before anything can be fused into them.
     if (driver.Run(kFoldWeights)) driver.RunToFixedPoint();
     changed |= driver.Run(kRecognizeActivations);
+    changed |= driver.Run(kRecognizeLayerNorm);
     changed |= driver.Run(kFuseScales);
   }
   if (options.layout != Layout::kUnchanged) {
     changed |= driver.Run(options.layout == Layout::kNchw ? kToNchw : kToNhwc);
   }
-  if (options.optimize) changed |= driver.Run(kRecognizeLayerNorm);
   if (changed) {
+    driver.Run(kMergeDuplicates);  // A shared filter is then transposed once.
     driver.Run(kFoldWeights);
     driver.RunToFixedPoint();
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "ir/type_context.h"
 #include "ops/core/ops.h"
 #include "passes/simplify/simplify.h"
 
