@@ -27,6 +27,8 @@ enum Trait : uint8_t {
   kOpenAttributes = 1 << 4,
   // Its kernel reads operand 0 only through bytes(), so a mapped table need not be aligned first.
   kMovesBytes = 1 << 5,
+  // Runs just one of its regions, once, which may then consume the outer values that it uses last.
+  kRunsOnce = 1 << 6,
 };
 
 struct OperandRange {

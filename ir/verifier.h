@@ -3,6 +3,7 @@
 
 #include "absl/status/status.h"
 #include "ir/module.h"
+#include "ir/type_context.h"
 
 namespace inlet {
 
@@ -10,6 +11,11 @@ namespace inlet {
 // operator's schema and type rule, that stated types agree with that rule, that the interface fits
 // the main region, and that a module at level core holds nothing of the tf dialect.
 absl::Status Verify(const Module& module);
+
+// Parts of Verify, for a reader that checks each node before it adds it.
+absl::Status CheckType(const Type& type, const Module& module);
+absl::Status CheckSchemaAndInfer(TypeContext& context);
+absl::Status CheckStatedResults(absl::Span<const Type> stated, absl::Span<const Type> inferred);
 
 }  // namespace inlet
 
