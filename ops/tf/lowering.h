@@ -52,9 +52,10 @@ struct Results {
 //   "(x: T) -> (y: T) {mode: string = 'SAME', sizes: list(int) = [1, 1], ~use_gpu: bool = true}"
 //
 // An operand's type is a dtype or an attribute, and may be "N * T", a "list(type)" attribute or
-// "ref T". A count or type attribute that operands mention is declared only to give it a default or
-// to make it a list. An attribute marked "~" cannot change a result; any other that differs from
-// its default is an error unless the lowering reads it. Text after a "#" tells users of a limit.
+// "ref T". A shape is a list or "?". A count or type attribute that operands mention is declared
+// only to give it a default or to make it a list. An attribute marked "~" cannot change a result;
+// any other that differs from its default is an error unless the lowering reads it. Text after a
+// "#" tells users of a limit.
 struct Registration {
   Registration(std::string_view name, std::string_view signature, Results (*lower)(Lowering&));
 
@@ -65,9 +66,9 @@ struct Registration {
 };
 
 // Defines a TensorFlow operator. The block that follows is its lowering, of `Lowering& op`.
-#define INLET_TF_OP(name, signature)                                      \
-  static ::inlet::tf::Results Lower##name(::inlet::tf::Lowering& op);     \
-  INLET_TF_OP_WITH(name, signature, Lower##name);                         \
+#define INLET_TF_OP(name, signature)                                  \
+  static ::inlet::tf::Results Lower##name(::inlet::tf::Lowering& op); \
+  INLET_TF_OP_WITH(name, signature, Lower##name);                     \
   static ::inlet::tf::Results Lower##name([[maybe_unused]] ::inlet::tf::Lowering& op)
 
 // The same with a function that several operators share.

@@ -1,0 +1,51 @@
+#ifndef INLET_OPS_TF_HANDLE_H_
+#define INLET_OPS_TF_HANDLE_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "ops/tf/list.h"
+#include "ops/tf/lowering.h"
+
+namespace inlet::tf {
+
+struct Cell;
+
+// A TensorFlow tensor that exists only while lowering.
+struct Handle {
+  enum Kind : uint8_t {
+    kText,       // A string, which only Assert can use.
+    kReference,  // A reference variable: whatever takes it as a tensor reads it.
+    kResource,   // A resource variable or a TensorArray.
+    kList,
+  };
+
+  Kind kind;
+  Cell* cell = nullptr;
+  List list;
+  std::string text;
+};
+
+inline Object MakeObject(Handle handle) {
+  return std::make_shared<const Handle>(std::move(handle));
+}
+inline Object MakeObject(List list) {
+  return MakeObject({Handle::kList, nullptr, std::move(list)});
+}
+
+inline bool Is(const Object& object, Handle::Kind kind) {
+  return object.handle != nullptr && object.handle->kind == kind;
+}
+
+// Whether they are one tensor, or stand for one thing.
+inline bool Same(const Object& a, const Object& b) {
+  if (a.handle == nullptr || b.handle == nullptr) return a.value == b.value && a.handle == b.handle;
+  return a.handle == b.handle || (a.handle->cell != nullptr && a.handle->cell == b.handle->cell) ||
+         (Is(a, Handle::kText) && Is(b, Handle::kText));
+}
+
+}  // namespace inlet::tf
+
+#endif  // INLET_OPS_TF_HANDLE_H_

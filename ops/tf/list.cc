@@ -1,0 +1,240 @@
+#include "ops/tf/list.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace inlet::tf {
+namespace {
+
+using core::Operand;
+using core::Sizes;
+
+Dims Tail(const Dims& dims, int skipped = 1) {
+  return {dims.begin() + std::min<size_t>(skipped, dims.size()), dims.end()};
+}
+
+// Whether `indices` is 0, 1, 2 and so on.
+bool CountsUp(Value indices) {
+  while (const Node* cast = indices.DefinedBy(core::kCast)) indices = cast->operand(0);
+  const Tensor* known = indices.constant();
+  if (known == nullptr) return indices.DefinedBy(core::kIota) != nullptr;
+  for (int64_t i = 0; i < known->size(); ++i) {
+    if (known->IntAt(i) != i) return false;
+  }
+  return known->rank() == 1;
+}
+
+Dim KnownLength(const List& list) {
+  if (list.buffer) return list.buffer.dim(0);
+  const Dims* content = list.length.type().content();
+  return content != nullptr ? content->front() : Dim::Unknown();
+}
+
+}  // namespace
+
+bool List::is_ragged() const {
+  return element && std::ranges::any_of(element->dims(), &Dim::is_unknown);
+}
+
+List ListBuilder::Empty(Type declared, Value length) {
+  return {.declared = std::move(declared),
+          .length = b_.Cast(b_.Reshape(length, {}), DType::kInt64)};
+}
+
+List ListBuilder::FromTensor(Type declared, Value tensor) {
+  tensor = Ensure(tensor, declared, 1);
+  b_.Require(b_.Rank(tensor) > 0, "cannot make a list of a scalar");
+  b_.Require(tensor.dtype() == declared.dtype(), "the list holds ", declared.dtype(), ", not ",
+             tensor.dtype());
+  return {std::move(declared), Type(tensor.dtype(), Tail(tensor.dims())), {}, tensor};
+}
+
+List ListBuilder::Split(Type declared, Value tensor, Value lengths) {
+  if (!b_.Require(b_.Rank(tensor) > 0, "cannot split a scalar")) return {};
+  lengths = b_.ExpandDims(b_.EnsureRank(b_.Cast(lengths, DType::kInt64), 1), {1});
+  b_.Assert(b_.And(b_.Eq(b_.ReduceAll("sum", lengths), tensor.dim(0)),
+                   b_.ReduceAll("all", b_.Ge(lengths, 0))),
+            "the lengths do not add up to the tensor's");
+  const Value place = b_.Iota(b_.Max(b_.ReduceAll("max", lengths), 0));
+  const Value rows = b_.Select(b_.Lt(place, lengths),
+                               b_.Add(b_.Cumulate("sum", lengths, 0, true), place), tensor.dim(0));
+  Ints one_row(tensor.rank(), 0);
+  one_row[0] = 1;
+  const Value padded = b_.Pad(tensor, Ints(tensor.rank(), 0), one_row);
+  const Value others =
+      b_.Broadcast(b_.Vector(Tail(tensor.dims())), {lengths.dim(0), tensor.rank() - 1});
+  Dims element = tensor.dims();
+  element[0] = Dim::Unknown();
+  return {std::move(declared),
+          Type(tensor.dtype(), element),
+          {},
+          b_.Gather(padded, rows),
+          b_.Add(b_.Concat({lengths, others}, 1), 1)};
+}
+
+Value ListBuilder::Length(const List& list) {
+  return list.buffer ? b_.Materialize(list.buffer.dim(0)) : list.length;
+}
+
+List ListBuilder::Resize(List list, Value length) {
+  if (!list.buffer) return Empty(list.declared, length);
+  length = b_.Cast(length, DType::kInt64);
+  const Value added = b_.Max(b_.Sub(length, Length(list)), 0);
+  for (Value* rows : {&list.buffer, &list.sizes}) {
+    if (!*rows) continue;
+    const Ints none(rows->rank(), 0);
+    Sizes high = none;
+    high.parts[0] = added;
+    Sizes exact = Ints(rows->rank(), -1);
+    exact.parts[0] = length;
+    *rows = b_.EnsureShape(b_.SliceAxis(b_.Pad(*rows, none, high), 0, 0, length), exact);
+  }
+  return list;
+}
+
+List ListBuilder::Declare(List list, const Type& declared) {
+  if (!declared.has_rank()) return list;
+  Dims dims = declared.dims();
+  if (list.declared.rank() == declared.rank()) {
+    for (int axis = 0; axis < declared.rank(); ++axis) {
+      if (dims[axis].is_unknown()) dims[axis] = list.declared.dim(axis);
+    }
+  }
+  list.declared = Type(list.declared.dtype(), dims);
+  return list;
+}
+
+Value ListBuilder::Ensure(Value x, const Type& declared, int leading) {
+  if (!declared.has_rank()) return x;
+  Dims dims(leading, -1);
+  for (const Dim dim : declared.dims()) dims.push_back(dim.is_unknown() ? -1 : dim);
+  return b_.EnsureShape(x, dims);
+}
+
+List ListBuilder::Conform(List list, const Type& element) {
+  const bool was_written = static_cast<bool>(list.buffer);
+  list.element = element;
+  if (!was_written) {
+    Sizes shape = {std::exchange(list.length, {})};
+    for (const Dim dim : element.dims()) shape.parts.emplace_back(dim.is_unknown() ? 0 : dim);
+    list.buffer = b_.Full(shape, 0, element.dtype());
+  }
+  if (list.is_ragged() && !list.sizes) {
+    const Value row =
+        was_written ? b_.Add(b_.Vector(Tail(list.buffer.dims())), 1) : b_.Scalar(0, DType::kInt64);
+    list.sizes = b_.Broadcast(row, {list.buffer.dim(0), element.rank()});
+  }
+  return list;
+}
+
+// Elements that were never written are zeros, if their shape is known.
+List ListBuilder::WithBuffer(List list) {
+  if (list.buffer) return list;
+  const Type declared = list.declared;
+  b_.Require(declared.has_rank() && std::ranges::none_of(declared.dims(), &Dim::is_unknown),
+             "reads a list that has no element yet, and no complete element shape");
+  return Conform(std::move(list), declared);
+}
+
+List ListBuilder::Admit(List list, const Type& element) {
+  b_.Require(element.dtype() == list.declared.dtype(), "the list holds ", list.declared.dtype(),
+             ", not ", element.dtype());
+  const Type common = list.element ? Join(*list.element, element) : element;
+  b_.Require(common.has_rank(), "a list whose elements differ in rank is not supported");
+  return Conform(std::move(list), common);
+}
+
+// The buffer, with the sizes that all elements share.
+Value ListBuilder::Rows(const List& list) {
+  return list.element ? Ensure(list.buffer, *list.element, 1) : Value();
+}
+
+void ListBuilder::AssertEqualShapes(const List& list, Value sizes, int first_axis) {
+  const Value stated = b_.SliceAxis(sizes, 1, first_axis, core::kToEnd);
+  const Value full = b_.Add(b_.Vector(Tail(list.buffer.dims(), first_axis + 1)), 1);
+  b_.Assert(b_.ReduceAll("all", b_.Or(b_.Eq(stated, full), b_.Eq(stated, 0))),
+            "the elements of a list differ in shape");
+}
+
+Value ListBuilder::Read(List list, Value index) {
+  list = WithBuffer(std::move(list));
+  index = b_.Reshape(index, {});
+  Value row = b_.Gather(Rows(list), index);
+  if (list.is_ragged()) {
+    const Value sizes = b_.Gather(list.sizes, index);
+    const Value stops = b_.Select(b_.Eq(sizes, 0), core::kToEnd, b_.Sub(sizes, 1));
+    for (int axis = 0; axis < list.element->rank(); ++axis) {
+      if (!list.element->dim(axis).is_unknown()) continue;
+      row = b_.SliceAxis(row, axis, 0, b_.Gather(stops, axis));
+    }
+  }
+  return Ensure(row, list.declared);
+}
+
+Value ListBuilder::Stack(List list) {
+  list = WithBuffer(std::move(list));
+  if (list.is_ragged()) AssertEqualShapes(list, list.sizes, 0);
+  return Ensure(Rows(list), list.declared, 1);
+}
+
+Value ListBuilder::Gather(List list, Value indices) {
+  indices = b_.EnsureRank(indices, 1);
+  if (CountsUp(indices) && ProvablyEqual(indices.dim(0), KnownLength(list))) {
+    return Stack(std::move(list));
+  }
+  list = WithBuffer(std::move(list));
+  if (list.is_ragged()) AssertEqualShapes(list, b_.Gather(list.sizes, indices), 0);
+  return Ensure(b_.Gather(Rows(list), indices), list.declared, 1);
+}
+
+ListBuilder::Joined ListBuilder::Concat(List list) {
+  list = WithBuffer(std::move(list));
+  const Value rows = Rows(list);
+  if (!b_.Require(rows.rank() >= 2, "cannot concatenate scalars")) return {};
+  if (!list.is_ragged()) {
+    Dims shape = Tail(rows.dims());
+    shape[0] = shape[0] * rows.dim(0);
+    return {b_.Reshape(rows, shape), b_.Full({rows.dim(0)}, rows.dim(1), DType::kInt64)};
+  }
+  AssertEqualShapes(list, list.sizes, 1);
+  const Value lengths = b_.Sub(b_.Gather(list.sizes, 0, 1), 1);
+  b_.Assert(b_.ReduceAll("all", b_.Ge(lengths, 0)), "a list has an element that was never written");
+  const Value is_filled = b_.Lt(b_.Iota(rows.dim(1)), b_.ExpandDims(lengths, {1}));
+  return {b_.GatherNd(rows, b_.NonZero(is_filled)), lengths};
+}
+
+List ListBuilder::Write(List list, Value index, Value element, bool grow) {
+  element = Ensure(element, list.declared);
+  b_.Rank(element);
+  list = Admit(std::move(list), element.type().WithoutContent());
+  index = b_.Cast(b_.Reshape(index, {}), DType::kInt64);
+  list.buffer = b_.Put(list.buffer, index, element, grow);
+  if (list.is_ragged()) {
+    list.sizes = b_.Put(list.sizes, index, b_.Add(b_.Vector(element.dims()), 1), grow);
+  }
+  return list;
+}
+
+List ListBuilder::Scatter(List list, Value indices, Value elements, bool grow) {
+  indices = b_.Cast(b_.EnsureRank(indices, 1), DType::kInt64);
+  List added = FromTensor(list.declared, elements);
+  if (!b_.ok()) return {};
+  const Dim count = added.buffer.dim(0);
+  if (CountsUp(indices) && ProvablyEqual(indices.dim(0), count) &&
+      (grow ? ProvablyAtMost(KnownLength(list), count) : ProvablyEqual(KnownLength(list), count))) {
+    return added;
+  }
+  if (grow) {
+    const Value needed = b_.Add(b_.Max(b_.ReduceAll("max", indices), -1), 1);
+    list = Resize(list, b_.Max(Length(list), needed));
+  }
+  list = Admit(std::move(list), *added.element);
+  const Value rows = b_.ExpandDims(indices, {1});
+  list.buffer = b_.ScatterNd(list.buffer, rows, added.buffer, "replace");
+  if (list.is_ragged()) {
+    list.sizes = b_.ScatterNd(list.sizes, rows, Conform(added, *list.element).sizes, "replace");
+  }
+  return list;
+}
+
+}  // namespace inlet::tf

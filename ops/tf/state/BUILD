@@ -1,0 +1,3 @@
+load("//ops/tf:defs.bzl", "tf_operator_family")
+
+tf_operator_family(name = "state")

@@ -1,0 +1,49 @@
+// Constants, and operators that pass on whatever they are given.
+
+#include "absl/strings/str_join.h"
+#include "ops/tf/handle.h"
+#include "ops/tf/lowering.h"
+
+namespace inlet::tf {
+namespace {
+
+Results Forward(Lowering& op) {
+  Results results;
+  results.objects.assign(op.objects().begin(), op.objects().end());
+  return results;
+}
+
+// The importer makes those of the graph itself inputs.
+Results Unfed(Lowering& op) { return op.Fail(Invalid("nothing can feed a placeholder here")); }
+
+INLET_TF_OP(Const, "() -> (output: dtype) {value: tensor}") {
+  const Attribute& value = op.attr("value");
+  if (op.result_dtype() != DType::kString) return op.Const(value.tensor());
+  return MakeObject({.kind = Handle::kText, .text = absl::StrJoin(value.strings(), " ")});
+}
+
+INLET_TF_OP_WITH(Placeholder, "() -> (output: dtype) {shape: shape = ?}", Unfed);
+INLET_TF_OP_WITH(PlaceholderV2, "() -> (output: dtype) {shape: shape}", Unfed);
+
+INLET_TF_OP(PlaceholderWithDefault, "(input: dtype) -> (output: dtype) {shape: shape}") {
+  const PartialShape& shape = op.attr("shape").shape();
+  if (!shape || !IsData(op.result_dtype())) return Forward(op);
+  return op.EnsureShape(op.input("input"), *shape);
+}
+
+INLET_TF_OP_WITH(Identity, "(input: T) -> (output: T)", Forward);
+INLET_TF_OP_WITH(IdentityN, "(input: T) -> (output: T) {T: list(type)}", Forward);
+INLET_TF_OP_WITH(RefIdentity, "(input: ref T) -> (output: ref T)", Forward);
+INLET_TF_OP_WITH(NoOp, "() -> ()", Forward);
+
+INLET_TF_OP(Assert, "(condition: bool, data: T) -> () {T: list(type), ~summarize: int = 3}") {
+  std::vector<std::string_view> texts;
+  for (const Object& item : op.objects()) {
+    if (Is(item, Handle::kText) && !item.handle->text.empty()) texts.push_back(item.handle->text);
+  }
+  op.Assert(op.Reshape(op.input("condition"), {}), absl::StrJoin(texts, " "));
+  return {};
+}
+
+}  // namespace
+}  // namespace inlet::tf

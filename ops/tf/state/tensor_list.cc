@@ -1,0 +1,153 @@
+// TensorFlow 2's lists, which are values.
+
+#include "ops/tf/handle.h"
+#include "ops/tf/lowering.h"
+
+namespace inlet::tf {
+namespace {
+
+// What the operand element_shape says. The scalar -1 leaves the rank open, and -1 a size.
+Type Declared(Lowering& op, DType dtype) {
+  if (!IsData(dtype)) op.Unsupported(absl::StrCat("a list of ", dtype));
+  if (!op.has_input("element_shape")) return Type(dtype);
+  const Type& shape = op.input("element_shape").type();
+  if (shape.rank() != 1 || !shape.dim(0).is_static() ||
+      shape.dim(0).value() > op.module().limits().max_rank) {
+    return Type(dtype);
+  }
+  Dims dims(shape.dim(0).value());
+  for (size_t axis = 0; shape.content() != nullptr && axis < dims.size(); ++axis) {
+    if (const Dim dim = (*shape.content())[axis]; ProvablyAtMost(0, dim)) dims[axis] = dim;
+  }
+  return {dtype, dims};
+}
+
+// The list that is the first operand.
+List Input(Lowering& op) {
+  const Object& object = op.objects().front();
+  if (!op.Require(Is(object, Handle::kList), "its first input is not a list")) return {};
+  const List& list = object.handle->list;
+  return ListBuilder::Declare(list, Declared(op, list.declared.dtype()));
+}
+
+Type NewElements(Lowering& op) { return Declared(op, op.attr("element_dtype").dtype()); }
+
+Results Scatter(Lowering& op, List list) {
+  return MakeObject(
+      ListBuilder(op).Scatter(std::move(list), op.input("indices"), op.input("tensor"), true));
+}
+
+Results Concat(Lowering& op, List list) {
+  const auto [tensor, lengths] = ListBuilder(op).Concat(std::move(list));
+  return {tensor, lengths};
+}
+
+INLET_TF_OP(EmptyTensorList,
+            "(element_shape: shape_type, max_num_elements: int32) -> (handle: variant) "
+            "{element_dtype: type} # max_num_elements is not enforced.") {
+  return MakeObject(ListBuilder(op).Empty(NewElements(op), op.Scalar(0, DType::kInt64)));
+}
+
+INLET_TF_OP(TensorListReserve,
+            "(element_shape: shape_type, num_elements: int32) -> (handle: variant) "
+            "{element_dtype: type} # Elements must have one rank.") {
+  return MakeObject(ListBuilder(op).Empty(NewElements(op), op.input("num_elements")));
+}
+
+INLET_TF_OP(TensorListFromTensor,
+            "(tensor: element_dtype, element_shape: shape_type) -> (output_handle: variant)") {
+  return MakeObject(ListBuilder(op).FromTensor(NewElements(op), op.input("tensor")));
+}
+
+INLET_TF_OP(TensorListSplit,
+            "(tensor: element_dtype, element_shape: shape_type, lengths: int64) -> "
+            "(output_handle: variant)") {
+  return MakeObject(
+      ListBuilder(op).Split(NewElements(op), op.input("tensor"), op.input("lengths")));
+}
+
+INLET_TF_OP(TensorListScatter,
+            "(tensor: element_dtype, indices: int32, element_shape: shape_type) -> "
+            "(output_handle: variant)") {
+  return Scatter(op, ListBuilder(op).Empty(NewElements(op), op.Scalar(0, DType::kInt64)));
+}
+
+INLET_TF_OP(TensorListScatterV2,
+            "(tensor: element_dtype, indices: int32, element_shape: shape_type, "
+            "num_elements: int32) -> (output_handle: variant)") {
+  return Scatter(op, ListBuilder(op).Empty(NewElements(op), op.Max(op.input("num_elements"), 0)));
+}
+
+INLET_TF_OP(TensorListScatterIntoExistingList,
+            "(input_handle: variant, tensor: element_dtype, indices: int32) -> "
+            "(output_handle: variant)") {
+  return Scatter(op, Input(op));
+}
+
+INLET_TF_OP(TensorListSetItem,
+            "(input_handle: variant, index: int32, item: element_dtype) -> "
+            "(output_handle: variant) {resize_if_index_out_of_bounds: bool = false}") {
+  return MakeObject(ListBuilder(op).Write(Input(op), op.input("index"), op.input("item"),
+                                          op.attr("resize_if_index_out_of_bounds").b()));
+}
+
+INLET_TF_OP(TensorListPushBack,
+            "(input_handle: variant, tensor: element_dtype) -> (output_handle: variant)") {
+  ListBuilder lists(op);
+  const List list = Input(op);
+  return MakeObject(lists.Write(list, lists.Length(list), op.input("tensor"), true));
+}
+
+INLET_TF_OP(TensorListPopBack,
+            "(input_handle: variant, element_shape: int32) -> "
+            "(output_handle: variant, tensor: element_dtype)") {
+  ListBuilder lists(op);
+  const List list = Input(op);
+  const Value last = op.Sub(lists.Length(list), 1);
+  return {MakeObject(lists.Resize(list, last)), lists.Read(list, last)};
+}
+
+INLET_TF_OP(TensorListResize, "(input_handle: variant, size: int32) -> (output_handle: variant)") {
+  return MakeObject(ListBuilder(op).Resize(Input(op), op.input("size")));
+}
+
+INLET_TF_OP(TensorListLength, "(input_handle: variant) -> (length: int32)") {
+  return op.Cast(ListBuilder(op).Length(Input(op)), DType::kInt32);
+}
+
+INLET_TF_OP(TensorListGetItem,
+            "(input_handle: variant, index: int32, element_shape: int32) -> "
+            "(item: element_dtype)") {
+  return ListBuilder(op).Read(Input(op), op.input("index"));
+}
+
+INLET_TF_OP(TensorListGather,
+            "(input_handle: variant, indices: int32, element_shape: int32) -> "
+            "(values: element_dtype)") {
+  return ListBuilder(op).Gather(Input(op), op.input("indices"));
+}
+
+INLET_TF_OP(TensorListStack,
+            "(input_handle: variant, element_shape: int32) -> (tensor: element_dtype) "
+            "{num_elements: int = -1}") {
+  const Value stacked = ListBuilder(op).Stack(Input(op));
+  Ints shape(std::max(stacked.rank(), 1), -1);
+  shape[0] = op.attr("num_elements").i();
+  return op.EnsureShape(stacked, shape);
+}
+
+INLET_TF_OP(TensorListConcat,
+            "(input_handle: variant) -> (tensor: element_dtype, lengths: int64) "
+            "{~element_shape: shape = ?}") {
+  return Concat(op, Input(op));
+}
+
+INLET_TF_OP(TensorListConcatV2,
+            "(input_handle: variant, element_shape: shape_type, leading_dims: int64) -> "
+            "(tensor: element_dtype, lengths: int64) # leading_dims must be empty.") {
+  if (op.input("leading_dims").type().ElementCount() != 0) op.Unsupported("leading_dims");
+  return Concat(op, Input(op));
+}
+
+}  // namespace
+}  // namespace inlet::tf
