@@ -25,6 +25,8 @@ cc_library(
 cc_library(
     name = "all_ops",
     deps = [
+        "//ops/tf/array",
+        "//ops/tf/math",
         "//ops/tf/state",
     ],
 )

@@ -1,0 +1,13 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "idioms",
+    srcs = ["idioms.cc"],
+    hdrs = ["idioms.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//ops/core",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/strings",
+    ],
+)

@@ -1,0 +1,119 @@
+#include <cmath>
+#include <string_view>
+
+#include "ops/tf/idioms/idioms.h"
+#include "ops/tf/lowering.h"
+
+namespace inlet::tf {
+namespace {
+
+// What a reduction of nothing gives. For the extremes TensorFlow stops short of infinity.
+Value Neutral(Lowering& op, std::string_view combine, DType dtype) {
+  if (combine == "add" || combine == "mul") return op.Scalar(combine == "add" ? 0 : 1, dtype);
+  if (!IsFloat(dtype)) return combine == "max" ? op.Lowest(dtype) : op.Highest(dtype);
+  const int fraction = FractionBits(dtype);
+  const int exponent = (1 << (8 * ByteSize(dtype) - fraction - 2)) - 1;
+  const double largest = std::ldexp(2 - std::ldexp(1, -fraction), exponent);
+  return op.Scalar(combine == "max" ? -largest : largest, dtype);
+}
+
+Value CombineSegments(Lowering& op, std::string_view combine, Value data, Value ids, Value count,
+                      Value initial) {
+  const Value row = op.SliceAxis(op.ShapeOf(data), 0, op.Rank(ids), core::kToEnd);
+  return ScatterRows(op, op.Broadcast(initial, {count, row}), ids, data, combine);
+}
+
+// Rows with a negative id go to a spare segment at the front.
+Value UnsortedSegments(Lowering& op, std::string_view combine) {
+  const Value data = op.input("data"), count = AsIndex(op, op.input("num_segments"));
+  const Value ids = op.Add(op.Max(AsInt64(op, op.input("segment_ids")), -1), 1);
+  CheckNotNegative(op, count, "num_segments");
+  const Value all =
+      CombineSegments(op, combine, data, ids, op.Add(count, 1), Neutral(op, combine, data.dtype()));
+  return op.SliceAxis(all, 0, 1, core::kToEnd);
+}
+
+constexpr std::string_view kCountedSegments =
+    "(data: T, segment_ids: Tindices, num_segments: Tnumsegments) -> (output: T) "
+    "{Tnumsegments: type = int32}";
+
+INLET_TF_OP(UnsortedSegmentSum, kCountedSegments) { return UnsortedSegments(op, "add"); }
+INLET_TF_OP(UnsortedSegmentProd, kCountedSegments) { return UnsortedSegments(op, "mul"); }
+INLET_TF_OP(UnsortedSegmentMax, kCountedSegments) { return UnsortedSegments(op, "max"); }
+INLET_TF_OP(UnsortedSegmentMin, kCountedSegments) { return UnsortedSegments(op, "min"); }
+INLET_TF_OP_WITH(SegmentSumV2, kCountedSegments, LowerUnsortedSegmentSum);
+INLET_TF_OP_WITH(SegmentProdV2, kCountedSegments, LowerUnsortedSegmentProd);
+INLET_TF_OP_WITH(SegmentMaxV2, kCountedSegments, LowerUnsortedSegmentMax);
+INLET_TF_OP_WITH(SegmentMinV2, kCountedSegments, LowerUnsortedSegmentMin);
+
+// The operands of a reduction over sorted ids, which may first pick rows by "indices".
+class SortedSegments {
+ public:
+  explicit SortedSegments(Lowering& op)
+      : op_(op), data_(op.input("data")), ids_(op.input("segment_ids", 1)) {
+    if (op.has_input("indices")) data_ = op.Gather(data_, op.input("indices", 1));
+    count_ =
+        op.has_input("num_segments") ? AsIndex(op, op.input("num_segments")) : IndexLimit(op, ids_);
+    const Value previous = op.Gather(ids_, op.Max(op.Sub(op.Iota(ids_.dim(0)), 1), 0));
+    Check(op, op.Le(previous, ids_), "segment_ids must be sorted");
+  }
+
+  Value Combine(std::string_view combine) const {
+    return CombineSegments(op_, combine, data_, ids_, count_, Neutral(op_, combine, data_.dtype()));
+  }
+
+  // An empty segment gives 0.
+  Value Extreme(std::string_view kind) const {
+    const Value initial = kind == "max" ? op_.Lowest(data_.dtype()) : op_.Highest(data_.dtype());
+    const Value extremes = CombineSegments(op_, kind, data_, ids_, count_, initial);
+    return op_.Select(op_.Eq(Lengths(extremes), 0), 0, extremes);
+  }
+
+  Value Mean(bool by_root) const {
+    const DType dtype = WorkingDType(data_.dtype());
+    const Value sums =
+        CombineSegments(op_, "add", op_.Cast(data_, dtype), ids_, count_, op_.Scalar(0, dtype));
+    const Value lengths = op_.Cast(op_.Max(Lengths(sums), 1), dtype);
+    return op_.Cast(op_.Div(sums, by_root ? op_.Sqrt(lengths) : lengths), data_.dtype());
+  }
+
+ private:
+  // Shaped to broadcast against `result`.
+  Value Lengths(Value result) const {
+    const Value zeros = op_.Full({result.dim(0)}, 0, ids_.dtype());
+    return AppendAxes(op_, ScatterRows(op_, zeros, ids_, op_.FullLike(ids_, 1), "add"),
+                      op_.Rank(result));
+  }
+
+  Lowering& op_;
+  Value data_, ids_, count_;
+};
+
+constexpr std::string_view kSegments = "(data: T, segment_ids: Tindices) -> (output: T)";
+
+INLET_TF_OP(SegmentSum, kSegments) { return SortedSegments(op).Combine("add"); }
+INLET_TF_OP(SegmentProd, kSegments) { return SortedSegments(op).Combine("mul"); }
+INLET_TF_OP(SegmentMax, kSegments) { return SortedSegments(op).Extreme("max"); }
+INLET_TF_OP(SegmentMin, kSegments) { return SortedSegments(op).Extreme("min"); }
+INLET_TF_OP(SegmentMean, kSegments) { return SortedSegments(op).Mean(/*by_root=*/false); }
+
+constexpr std::string_view kSparseSegments =
+    "(data: T, indices: Tidx, segment_ids: Tsegmentids) -> (output: T) "
+    "{Tidx: type = int32, Tsegmentids: type = int32, ~sparse_gradient: bool = false}";
+constexpr std::string_view kCountedSparseSegments =
+    "(data: T, indices: Tidx, segment_ids: Tsegmentids, num_segments: Tnumsegments) -> (output: T) "
+    "{Tidx: type = int32, Tnumsegments: type = int32, Tsegmentids: type = int32, "
+    "~sparse_gradient: bool = false}";
+
+INLET_TF_OP_WITH(SparseSegmentSum, kSparseSegments, LowerSegmentSum);
+INLET_TF_OP_WITH(SparseSegmentMean, kSparseSegments, LowerSegmentMean);
+INLET_TF_OP(SparseSegmentSqrtN, kSparseSegments) {
+  return SortedSegments(op).Mean(/*by_root=*/true);
+}
+INLET_TF_OP_WITH(SparseSegmentSumWithNumSegments, kCountedSparseSegments, LowerSegmentSum);
+INLET_TF_OP_WITH(SparseSegmentMeanWithNumSegments, kCountedSparseSegments, LowerSegmentMean);
+INLET_TF_OP_WITH(SparseSegmentSqrtNWithNumSegments, kCountedSparseSegments,
+                 LowerSparseSegmentSqrtN);
+
+}  // namespace
+}  // namespace inlet::tf
