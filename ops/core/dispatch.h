@@ -1,10 +1,11 @@
 #ifndef INLET_OPS_CORE_DISPATCH_H_
 #define INLET_OPS_CORE_DISPATCH_H_
 
+#include <cmath>
 #include <complex>
 #include <concepts>
 #include <cstdint>
-#include <type_traits>
+#include <limits>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -100,6 +101,24 @@ T WrappingMul(T a, T b) {
     return static_cast<T>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
   } else {
     return a * b;
+  }
+}
+
+// As a C++ cast, but a float saturates as an integer, NaN gives 0, and a complex number gives its
+// real part.
+template <typename To, typename From>
+To ConvertElement(From x) {
+  if constexpr (ComplexNumber<From> && !ComplexNumber<To>) {
+    return ConvertElement<To>(x.real());
+  } else if constexpr (ComplexNumber<To> && !ComplexNumber<From>) {
+    return static_cast<typename To::value_type>(x);
+  } else if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
+    using Range = std::numeric_limits<To>;
+    if (x <= static_cast<From>(Range::min())) return Range::min();
+    if (x >= static_cast<From>(Range::max())) return Range::max();
+    return std::isnan(x) ? To{0} : static_cast<To>(x);
+  } else {
+    return static_cast<To>(x);
   }
 }
 

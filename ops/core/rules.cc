@@ -1,6 +1,7 @@
 #include "ops/core/rules.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -10,9 +11,6 @@
 
 namespace inlet::core {
 namespace {
-
-// No tensor has more axes, whatever the limits; it bounds the work on a long shape operand.
-constexpr int64_t kLongestShape = 254;
 
 // "operand 'x' of add".
 std::string Describe(const TypeContext& c, int i) {
@@ -50,11 +48,6 @@ Dims Elements(const TypeContext& c, int i, int64_t length) {
   Dims elements;
   for (int64_t index = 0; index < length; ++index) elements.push_back(Element(c, i, index));
   return elements;
-}
-
-bool IsSmall(const Type& type) {
-  const Dim count = type.ElementCount();
-  return type.StaticShape() && count.is_static() && count.value() <= Type::kMaxContent;
 }
 
 }  // namespace
@@ -137,7 +130,7 @@ absl::StatusOr<std::optional<Dims>> ShapeOperand(const TypeContext& c, int i) {
   INLET_RETURN_IF_ERROR(CheckExactly(c, i, DType::kInt64, 1));
   const Dim length = c.operand(i).dim(0);
   if (!length.is_static()) return std::nullopt;
-  INLET_REQUIRE(length.value() <= kLongestShape, Describe(c, i), " asks for rank ", length,
+  INLET_REQUIRE(length.value() <= kHighestRank, Describe(c, i), " asks for rank ", length,
                 ", which is past the limit");
   return Elements(c, i, length.value());
 }
@@ -162,23 +155,28 @@ absl::StatusOr<Dims> BroadcastDims(absl::Span<const Dim> a, absl::Span<const Dim
   return dims;
 }
 
-// The kernel moves the elements' numbers, counted from 1. They are int16, which carries no content,
-// so that the evaluator's own use of the rule ends here.
-Type WithMovedContent(const TypeContext& c, const Type& result, int moved) {
+// The kernel moves numbers that stand for the elements.
+Type WithMovedContent(const TypeContext& c, const Type& result, uint64_t moved) {
+  if (c.operand_count() > std::numeric_limits<uint64_t>::digits) return result;
+  const auto is_moved = [&](int i) { return (moved >> i & 1) != 0; };
   bool has_content = false;
   bool all_constant = true;
   for (int i = 0; i < c.operand_count(); ++i) {
-    if (i < moved ? !IsSmall(c.operand(i)) : c.constant(i) == nullptr) return result;
-    has_content |= i < moved && c.operand(i).content() != nullptr;
+    has_content |= is_moved(i) && c.operand(i).content() != nullptr;
     all_constant &= c.constant(i) != nullptr;
   }
-  // Constants are folded, or are being evaluated.
-  if (!has_content || all_constant || !IsSmall(result) || moved > Type::kMaxContent) return result;
+  // Constants are about to be folded or evaluated.
+  if (!has_content || all_constant || !IsSmall(result)) return result;
 
-  Dims elements = {0};
+  Dims elements;
   std::vector<Tensor> operands;
-  for (int i = 0; i < moved; ++i) {
+  for (int i = 0; i < c.operand_count(); ++i) {
     const Type& type = c.operand(i);
+    if (is_moved(i) ? !IsSmall(type) : c.constant(i) == nullptr) return result;
+    if (!is_moved(i)) {
+      operands.push_back(*c.constant(i));
+      continue;
+    }
     Ints numbers(type.ElementCount().value());
     std::iota(numbers.begin(), numbers.end(), elements.size());
     for (size_t k = 0; k < numbers.size(); ++k) {
@@ -186,12 +184,23 @@ Type WithMovedContent(const TypeContext& c, const Type& result, int moved) {
     }
     operands.push_back(Tensor::FromInts(DType::kInt16, *type.StaticShape(), numbers));
   }
-  for (int i = moved; i < c.operand_count(); ++i) operands.push_back(*c.constant(i));
   const auto numbers = EvaluateOp(c.op(), operands, c.attrs(), Limits());
   if (!numbers.ok()) return result;
   Dims content;
   for (const int64_t number : numbers->front().ToInts()) content.push_back(elements[number]);
   return result.WithContent(std::move(content));
+}
+
+bool IsSmall(const Type& type) {
+  if (!std::ranges::all_of(type.dims(), &Dim::is_static)) return false;
+  const Dim count = type.ElementCount();
+  return count.is_static() && count.value() <= Type::kMaxContent &&
+         ElementCount(*type.StaticShape()).has_value();
+}
+
+bool IsSize(Dim dim, const Type& witness) {
+  return ProvablyAtMost(0, dim) ||
+         (!dim.is_unknown() && std::ranges::count(witness.dims(), dim) > 0);
 }
 
 }  // namespace inlet::core

@@ -26,6 +26,10 @@ absl::Status CheckRank(const TypeContext& c, int i, int rank);
 // Of exactly this dtype, and of rank 0 if the rank is known.
 absl::Status CheckScalar(const TypeContext& c, int i, DType dtype);
 
+// No tensor has more axes, whatever the limits.
+inline constexpr int kHighestRank = 254;
+// The rank, for an operator that can do without knowing it.
+inline int AxisLimit(const Type& type) { return type.has_rank() ? type.rank() : kHighestRank; }
 // In [0, rank).
 absl::Status CheckAxis(int64_t axis, int64_t rank);
 // Each in [0, rank), and strictly ascending.
@@ -48,8 +52,14 @@ absl::Status CheckSizes(absl::Span<const Dim> sizes, std::string_view what);
 absl::StatusOr<Dims> BroadcastDims(absl::Span<const Dim> a, absl::Span<const Dim> b);
 
 // For an operator that only rearranges elements: `result` with the content that its kernel makes of
-// the content of the first `moved` operands, if the other operands are constants.
-Type WithMovedContent(const TypeContext& c, const Type& result, int moved = 1);
+// that of the operands in the bit set `moved`, if the other operands are constants.
+Type WithMovedContent(const TypeContext& c, const Type& result, uint64_t moved = 1);
+
+// Whether values of `type` are small enough to carry content.
+bool IsSmall(const Type& type);
+
+// Whether `dim` is known not to be negative, if only because it is a dimension of `witness`.
+bool IsSize(Dim dim, const Type& witness);
 
 }  // namespace inlet::core
 
