@@ -31,8 +31,9 @@ absl::Status InferLogic(TypeContext& c) {
 absl::Status InferComplex(TypeContext& c) {
   INLET_RETURN_IF_ERROR(CheckCommonDType(c, kFloats));  // C1
   const DType part = c.operand(0).dtype();
-  INLET_REQUIRE(ByteSize(part) >= 4, "no complex number has parts of ", part);                   // C1
-  return BroadcastResult(c, part == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128);  // C2
+  INLET_REQUIRE(ByteSize(part) >= 4, "no complex number has parts of ", part);  // C1
+  return BroadcastResult(c,
+                         part == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128);  // C2
 }
 
 Dim AddContent(const Dim* x) { return x[0] + x[1]; }
@@ -143,7 +144,8 @@ bool MeetsInteger(const KernelContext& c, bool (*is_bad)(int64_t)) {
 
 template <Kernel Divide>
 absl::Status EvaluateDivision(KernelContext& c) {
-  INLET_REQUIRE(!MeetsInteger(c, [](int64_t y) { return y == 0; }), "integer division by zero");  // C3
+  INLET_REQUIRE(!MeetsInteger(c, [](int64_t y) { return y == 0; }),
+                "integer division by zero");  // C3
   return Divide(c);
 }
 
@@ -160,13 +162,14 @@ absl::Status EvaluateFloorDiv(KernelContext& c) {
 }
 
 absl::Status EvaluatePow(KernelContext& c) {
-  INLET_REQUIRE(!IsSigned(c.operand(1).dtype()) || !MeetsInteger(c, [](int64_t y) { return y < 0; }),
-                "an integer cannot be raised to a negative power");  // C3
+  INLET_REQUIRE(
+      !IsSigned(c.operand(1).dtype()) || !MeetsInteger(c, [](int64_t y) { return y < 0; }),
+      "an integer cannot be raised to a negative power");  // C3
   return Applying<kNumbers>(kPower)(c);
 }
 
-constexpr OpDef BinaryOp(std::string_view name, absl::Status (*infer)(TypeContext&), Kernel evaluate,
-                         std::string_view doc, uint8_t traits = 0) {
+constexpr OpDef BinaryOp(std::string_view name, absl::Status (*infer)(TypeContext&),
+                         Kernel evaluate, std::string_view doc, uint8_t traits = 0) {
   return {
       .dialect = "core",
       .name = name,

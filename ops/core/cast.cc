@@ -37,7 +37,7 @@ absl::Status InferQuantize(TypeContext& c) {
   const int64_t high = c.attr("high").i();
   INLET_RETURN_IF_ERROR(CheckCommonDType(c, kFloats));  // C1
   INLET_REQUIRE(IsReal(dtype) && low <= high && CanHold(dtype, low) && CanHold(dtype, high),
-                "cannot quantize to [", low, ", ", high, "] in ", dtype);                 // C2
+                "cannot quantize to [", low, ", ", high, "] in ", dtype);                    // C2
   INLET_RETURN_IF_ERROR(CheckChoice(c, "rounding", {"half_even", "half_away", "half_up"}));  // C3
   return BroadcastResult(c, dtype);                                                          // C4
 }
@@ -88,7 +88,8 @@ constinit const OpDef kCast = {
     .operands = "x",
     .results = "result",
     .attributes = "dtype: type",
-    .doc = R"(Each element as `dtype`. An integer wraps around into a narrower one. A float becomes an
+    .doc =
+        R"(Each element as `dtype`. An integer wraps around into a narrower one. A float becomes an
 integer by rounding towards zero and saturating, and NaN gives 0. Floats round to the nearest, and
 16-bit floats convert by way of float32. A complex number loses its imaginary part, and a real
 number is true unless it is 0.

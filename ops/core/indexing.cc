@@ -122,14 +122,16 @@ absl::Status InferScatterNd(TypeContext& c) {
   const Type& updates = c.operand(2);
   INLET_ASSIGN_OR_RETURN(const Type slices, SlicesType(c));
   INLET_RETURN_IF_ERROR(CheckSameDType(c, 0, 2));  // C4
-  INLET_REQUIRE(Compatible(slices, updates), "the updates must be ", slices, ", not ", updates);  // C4
+  INLET_REQUIRE(Compatible(slices, updates), "the updates must be ", slices, ", not ",
+                updates);  // C4
   for (int axis = 0; axis < slices.rank(); ++axis) {
     INLET_RETURN_IF_ERROR(c.Unify(slices.dim(axis), updates.dim(axis), "sizes").status());
   }
   INLET_RETURN_IF_ERROR(CheckChoice(c, "combine", {"replace", "add", "mul", "min", "max"}));  // C5
   const std::string& combine = c.attr("combine").s();
   if (combine != "replace") {
-    INLET_RETURN_IF_ERROR(CheckDType(c, 0, combine == "min" || combine == "max" ? kReals : kNumbers));  // C5
+    INLET_RETURN_IF_ERROR(
+        CheckDType(c, 0, combine == "min" || combine == "max" ? kReals : kNumbers));  // C5
   }
   return c.Result(c.operand(0).WithoutContent());
 }
@@ -262,7 +264,8 @@ constinit const OpDef kGather = {
     .operands = "x, indices",
     .results = "result",
     .attributes = "axis: int, batch_dims: int",
-    .doc = R"(`result[b..., p..., i..., q...] = x[b..., p..., indices[b..., i...], q...]`, where `b` are
+    .doc =
+        R"(`result[b..., p..., i..., q...] = x[b..., p..., indices[b..., i...], q...]`, where `b` are
 the first `batch_dims` axes and `p` the others before `axis`.
 
 (C1) `indices` holds int32 or int64.
@@ -280,7 +283,8 @@ constinit const OpDef kGatherNd = {
     .name = "gather_nd",
     .operands = "x, indices",
     .results = "result",
-    .doc = R"(`result[i..., q...] = x[indices[i..., 0], ..., indices[i..., n - 1], q...]`, where n is
+    .doc =
+        R"(`result[i..., q...] = x[indices[i..., 0], ..., indices[i..., n - 1], q...]`, where n is
 the last size of `indices`.
 
 (C1) `indices` holds int32 or int64, and has at least one axis.
@@ -297,7 +301,8 @@ constinit const OpDef kScatterNd = {
     .operands = "x, indices, updates",
     .results = "result",
     .attributes = "combine: string",
-    .doc = R"(`x`, in which each slice that `gather_nd` would read is combined with its update. Updates
+    .doc =
+        R"(`x`, in which each slice that `gather_nd` would read is combined with its update. Updates
 apply in row-major order, so of those that replace one slice the last wins.
 
 (C1) `indices` holds int32 or int64, and has at least one axis.
@@ -315,7 +320,8 @@ constinit const OpDef kPut = {
     .operands = "buffer, index, element",
     .results = "result",
     .attributes = "grow: bool",
-    .doc = R"(`buffer` with `element` as its row `index`. Along each axis of a row, the shorter of the
+    .doc =
+        R"(`buffer` with `element` as its row `index`. Along each axis of a row, the shorter of the
 two first gets zeros at its end. With `grow`, rows of zeros are appended until there is a row
 `index`. Where nothing else reads `buffer`, a back end can update it in place.
 
@@ -331,7 +337,8 @@ constinit const OpDef kNonZero = {
     .name = "non_zero",
     .operands = "x",
     .results = "result",
-    .doc = R"(The int64 matrix [count, rank] of the indices at which `x` is true, in row-major order.
+    .doc =
+        R"(The int64 matrix [count, rank] of the indices at which `x` is true, in row-major order.
 
 (C1) `x` holds booleans.)",
     .infer = InferNonZero,

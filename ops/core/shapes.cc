@@ -48,7 +48,7 @@ absl::Status InferEnsureShape(TypeContext& c) {
   for (const Dim stated : *shape) {
     const Dim actual = x.dim(std::ssize(dims));
     const bool is_size = IsSize(stated, x);
-    if (ProvablyLess(stated, -1)) return mismatch();                         // C3
+    if (ProvablyLess(stated, -1)) return mismatch();                           // C3
     if (is_size && !c.Unify(stated, actual, "sizes").ok()) return mismatch();  // C3
     dims.push_back(is_size && !actual.is_static() ? stated : actual);
   }
@@ -97,12 +97,12 @@ absl::Status InferReshape(TypeContext& c) {
   if (std::ranges::count_if(dims, &Dim::is_unknown) == 1) {
     const auto open = std::ranges::find_if(dims, &Dim::is_unknown);
     *open = 1;
-    const bool has_zero = std::ranges::count(dims, 0) > 0;
-    *open = missing == 1 || !has_zero ? MissingSize(x, dims) : Dim::Unknown();
+    const bool forced = std::ranges::all_of(dims, [](Dim size) { return ProvablyLess(0, size); });
+    *open = missing == 1 || forced ? MissingSize(x, dims) : Dim::Unknown();
   }
   const Dim count = x.ElementCount();
-  const bool overflows = std::ranges::all_of(*shape, &Dim::is_static) && x.StaticShape() &&
-                         Product(dims).is_unknown();
+  const bool overflows =
+      std::ranges::all_of(*shape, &Dim::is_static) && x.StaticShape() && Product(dims).is_unknown();
   INLET_REQUIRE(!overflows && !ProvablyDifferent(count, Product(dims)), "cannot reshape ", x,
                 ", which has ", count, " elements, to ", ToString(*shape));  // C3
   return Relabeled(c, std::move(dims));
@@ -160,7 +160,7 @@ absl::Status EvaluateBitcast(KernelContext& c) {
 }
 
 absl::Status InferIota(TypeContext& c) {
-  INLET_ASSIGN_OR_RETURN(const Dim size, ScalarOperand(c, 0));     // C1
+  INLET_ASSIGN_OR_RETURN(const Dim size, ScalarOperand(c, 0));    // C1
   INLET_RETURN_IF_ERROR(CheckSizes({size}, "the size of iota"));  // C1
   const Type result(DType::kInt64, {size});
   Dims content(IsSmall(result) ? size.value() : 0);
@@ -207,7 +207,8 @@ constinit const OpDef kReshape = {
     .name = "reshape",
     .operands = "x, shape",
     .results = "result",
-    .doc = R"(The elements of `x`, in row-major order, in another shape. A size of -1 is the number of
+    .doc =
+        R"(The elements of `x`, in row-major order, in another shape. A size of -1 is the number of
 elements divided by the other sizes. 0 is a size like any other.
 
 Beside a size of 0 any number would do for -1. It is then computed with the zeros of both shapes
@@ -253,7 +254,8 @@ constinit const OpDef kBitcast = {
     .operands = "x",
     .results = "result",
     .attributes = "dtype: type",
-    .doc = R"(The little-endian bytes of `x`, read as `dtype`. A narrower `dtype` adds a last axis for
+    .doc =
+        R"(The little-endian bytes of `x`, read as `dtype`. A narrower `dtype` adds a last axis for
 the pieces of each element, and a wider one uses up the last axis.
 
 (C1) Both dtypes are of numbers.

@@ -56,10 +56,10 @@ absl::Status InferSlice(TypeContext& c) {
   const Ints& axes = c.attr("axes").ints();
   Ints sorted = axes;
   std::ranges::sort(sorted);
-  INLET_RETURN_IF_ERROR(CheckAxes(sorted, AxisLimit(x)));                         // C1
-  INLET_ASSIGN_OR_RETURN(const Dims starts, Bounds(c, 1, std::ssize(axes)));      // C2
-  INLET_ASSIGN_OR_RETURN(const Dims stops, Bounds(c, 2, std::ssize(axes)));       // C2
-  INLET_ASSIGN_OR_RETURN(const Dims steps, Bounds(c, 3, std::ssize(axes)));       // C2
+  INLET_RETURN_IF_ERROR(CheckAxes(sorted, AxisLimit(x)));                          // C1
+  INLET_ASSIGN_OR_RETURN(const Dims starts, Bounds(c, 1, std::ssize(axes)));       // C2
+  INLET_ASSIGN_OR_RETURN(const Dims stops, Bounds(c, 2, std::ssize(axes)));        // C2
+  INLET_ASSIGN_OR_RETURN(const Dims steps, Bounds(c, 3, std::ssize(axes)));        // C2
   INLET_REQUIRE(std::ranges::count(steps, 0) == 0, "a slice's step cannot be 0");  // C3
   if (!x.has_rank()) return c.Result(x);
   Dims dims = x.dims();
@@ -97,7 +97,8 @@ constinit const OpDef kSlice = {
     .operands = "x, starts, stops, steps",
     .results = "result",
     .attributes = "axes: list(int)",
-    .doc = R"(Python's `x[starts[i]:stops[i]:steps[i]]` along each axis `axes[i]`. A negative bound has
+    .doc =
+        R"(Python's `x[starts[i]:stops[i]:steps[i]]` along each axis `axes[i]`. A negative bound has
 the size of its axis added to it. Bounds are then clamped to [0, size] for a positive step, and to
 [-1, size - 1] for a negative one. The stop itself is left out.
 

@@ -49,7 +49,8 @@ absl::Status InferIf(TypeContext& c) {
   INLET_REQUIRE(on_true.arguments().empty() && on_false.arguments().empty(),
                 "a branch cannot have arguments");  // C2
   INLET_REQUIRE(on_true.results().size() == on_false.results().size(), "one branch has ",
-                on_true.results().size(), " results and the other ", on_false.results().size());  // C3
+                on_true.results().size(), " results and the other ",
+                on_false.results().size());  // C3
   for (int i = 0; i < std::ssize(on_true.results()); ++i) {
     const Type& a = on_true.result(i).type();
     const Type& b = on_false.result(i).type();
@@ -158,7 +159,7 @@ absl::Status EvaluateAssert(KernelContext& c) {
 
 absl::Status InferRandom(TypeContext& c) {
   const DType dtype = c.attr("dtype").dtype();
-  INLET_REQUIRE(IsFloat(dtype), "random numbers must be floats, not ", dtype);    // C1
+  INLET_REQUIRE(IsFloat(dtype), "random numbers must be floats, not ", dtype);   // C1
   INLET_RETURN_IF_ERROR(CheckChoice(c, "distribution", {"uniform", "normal"}));  // C2
   INLET_ASSIGN_OR_RETURN(const std::optional<Dims> shape, ShapeOperand(c, 0));   // C3
   if (!shape) return c.Result(Type(dtype));
@@ -187,7 +188,8 @@ absl::Status EvaluateRandom(KernelContext& c) {
   const bool uniform = c.attr("distribution").s() == "uniform";
   const int bits = FractionBits(c.attr("dtype").dtype());
   return Dispatch<kFloats>(result->dtype(), [&]<typename T>(T) {
-    for (T& x : result->mutable_data<T>()) x = static_cast<T>(uniform ? Uniform(c, bits) : Normal(c));
+    for (T& x : result->mutable_data<T>())
+      x = static_cast<T>(uniform ? Uniform(c, bits) : Normal(c));
     return absl::OkStatus();
   });
 }
@@ -234,7 +236,8 @@ constinit const OpDef kComposite = {
     .results = "results...",
     .attributes = "name: string",
     .regions = "body",
-    .doc = R"(The results of `body` for the operands. A back end that knows the function `name` may use
+    .doc =
+        R"(The results of `body` for the operands. A back end that knows the function `name` may use
 its own, with the further attributes as parameters; any other inlines `body`.
 
 (C1) `body` has an argument for each operand, whose type is true of that operand.)",
@@ -249,7 +252,8 @@ constinit const OpDef kCall = {
     .operands = "operands...",
     .results = "results...",
     .attributes = "callee: string",
-    .doc = R"(An operator that core does not define, with its own further attributes. Its results have
+    .doc =
+        R"(An operator that core does not define, with its own further attributes. Its results have
 the types that the node states, unless a `CustomOp` of `ops/core/custom_op.h` gives `callee` a type
 rule; it runs only if that gives it a kernel. Calls are never folded or merged, and one whose
 results are unused is removed.

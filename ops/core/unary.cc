@@ -181,8 +181,9 @@ constinit const OpDef kNot = {
     .name = "not",
     .operands = "x",
     .results = "result",
-    .doc = "The opposite of a boolean, or of each bit of an integer.\n\n"
-           "(C1) `x` holds booleans or integers.",
+    .doc =
+        "The opposite of a boolean, or of each bit of an integer.\n\n"
+        "(C1) `x` holds booleans or integers.",
     .traits = kElementwise,
     .infer = InferNot,
     .evaluate = EvaluateUnary<kBools | kIntegers, decltype(kInvert)>,
