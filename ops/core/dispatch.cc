@@ -12,8 +12,8 @@ bool IsHalf(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kB
 
 template <typename To, typename From>
 void ConvertElements(const Tensor& from, Tensor& to) {
-  const From* in = from.data<From>().data();
-  To* out = to.mutable_data<To>().data();
+  const auto* in = reinterpret_cast<const From*>(from.bytes().data());
+  auto* out = reinterpret_cast<To*>(to.mutable_bytes());
   const int64_t size = from.size();
   // Vectors would double the time to compile every pair of dtypes.
 #pragma clang loop vectorize(disable) unroll(disable)

@@ -245,12 +245,12 @@ absl::Status InferNonZero(TypeContext& c) {
 
 absl::Status EvaluateNonZero(KernelContext& c) {
   const Tensor& x = c.operand(0);
-  const int64_t count = std::ranges::count(x.data<bool>(), true);
+  const int64_t count = std::ranges::count(x.bytes(), 1);
   INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0, {count, x.rank()}));
   int64_t* out = result->mutable_data<int64_t>().data();
   Shape index(x.rank(), 0);
-  for (const bool holds : x.data<bool>()) {
-    if (holds) out = std::ranges::copy(index, out).out;
+  for (const char element : x.bytes()) {
+    if (element == 1) out = std::ranges::copy(index, out).out;
     NextIndex(index, x.shape());
   }
   return absl::OkStatus();

@@ -26,6 +26,12 @@ absl::Status SetResults(KernelContext& c, absl::StatusOr<std::vector<Tensor>> re
   return absl::OkStatus();
 }
 
+// The rank of a condition may be unknown until it is computed.
+absl::StatusOr<bool> Holds(const Tensor& condition) {
+  INLET_REQUIRE(condition.rank() == 0, "a condition must be a scalar, not ", Type::Of(condition));
+  return condition.IntAt(0) != 0;
+}
+
 absl::Status CheckPassed(const Type& passed, const Region& region, int i) {
   const Type& declared = region.argument(i).type();
   INLET_REQUIRE(AtLeastAsPrecise(passed, declared) && Compatible(passed, declared), "argument ", i,
@@ -62,7 +68,8 @@ absl::Status InferIf(TypeContext& c) {
 }
 
 absl::Status EvaluateIf(KernelContext& c) {
-  return SetResults(c, c.RunRegion(c.operand(0).IntAt(0) != 0 ? 0 : 1, {}));
+  INLET_ASSIGN_OR_RETURN(const bool holds, Holds(c.operand(0)));  // C1
+  return SetResults(c, c.RunRegion(holds ? 0 : 1, {}));
 }
 
 absl::Status InferWhile(TypeContext& c) {
@@ -86,9 +93,7 @@ absl::Status InferWhile(TypeContext& c) {
 
 absl::StatusOr<bool> Continues(KernelContext& c, const std::vector<Tensor>& values) {
   INLET_ASSIGN_OR_RETURN(const std::vector<Tensor> verdict, c.RunRegion(0, values));
-  INLET_REQUIRE(verdict[0].rank() == 0, "a loop's condition must be a scalar, not ",
-                Type::Of(verdict[0]));  // C2
-  return verdict[0].IntAt(0) != 0;
+  return Holds(verdict[0]);  // C2
 }
 
 absl::Status EvaluateWhile(KernelContext& c) {
