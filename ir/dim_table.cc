@@ -21,7 +21,7 @@ struct SymbolTable::Impl {
 namespace {
 
 constexpr int kMaxPythonLeaves = 16 * kMaxDimLeaves;
-constexpr size_t kMaxHintLength = 64;
+constexpr size_t kMaxHintLength = 200;
 
 constexpr std::string_view kReserved[] = {
     "False",  "None",    "True",  "__debug__", "and",      "as",    "assert", "async",
