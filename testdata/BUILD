@@ -1,8 +1,24 @@
 load("@rules_cc//cc:defs.bzl", "cc_test")
+load("//tools:defs.bzl", "inlet_test")
 
 package(default_visibility = ["//visibility:public"])
 
-exports_files(glob(["**/*.pbtxt"]))
+exports_files(glob([
+    "**/*.npy",
+    "**/*.pbtxt",
+]))
+
+filegroup(
+    name = "convnet_files",
+    srcs = ["convnet.pbtxt"] + glob(["convnet/**"]),
+)
+
+inlet_test(
+    name = "convnet_test",
+    expected = ["convnet/expected/0.npy"],
+    feeds = {"image": "convnet/image.npy"},
+    model = "convnet.pbtxt",
+)
 
 cc_test(
     name = "operators_test",

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 package(default_visibility = ["//tools:__subpackages__"])
 
@@ -41,4 +41,30 @@ cc_binary(
     name = "inlet",
     visibility = ["//visibility:public"],
     deps = [":main"],
+)
+
+genrule(
+    name = "package",
+    srcs = [
+        "package/completion.bash",
+        ":inlet",
+        "//:LICENSE",
+    ],
+    outs = ["inlet.tar.gz"],
+    cmd = "$(location package/make_package.sh) $@ $(location :inlet) $(location package/completion.bash) $(location //:LICENSE)",
+    tags = ["manual"],
+    tools = ["package/make_package.sh"],
+    visibility = ["//visibility:public"],
+)
+
+cc_test(
+    name = "files_test",
+    size = "small",
+    srcs = ["files_test.cc"],
+    deps = [
+        ":npy",
+        ":output_file",
+        "//ir",
+        "@com_google_googletest//:gtest_main",
+    ],
 )

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//tools:__subpackages__"])
 
@@ -29,6 +29,21 @@ cc_library(
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",
         "@com_google_absl//absl/types:span",
+        "@nlohmann_json//:json",
+    ],
+)
+
+cc_test(
+    name = "cli_test",
+    size = "small",
+    srcs = ["cli_test.cc"],
+    data = ["//testdata:convnet_files"],
+    deps = [
+        ":cli",
+        "//ir",
+        "//tools:npy",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
         "@nlohmann_json//:json",
     ],
 )

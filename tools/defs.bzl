@@ -1,0 +1,114 @@
+"""Rules that import and test TensorFlow models. docs/bazel.md describes them."""
+
+_INLET = Label("//tools:inlet")
+
+_EXTENSIONS = {"dot": "dot", "json": "json", "onnx": "onnx", "summary": "txt", "text": "inlet"}
+
+# Where the tool puts weights that the main file does not hold.
+_SIDE_FILES = {"onnx": ".data", "text": ".weights"}
+
+_MODEL_ATTRS = {
+    "checkpoint": attr.label(allow_files = True, doc = "The files of the checkpoint, if the model's are not its own."),
+    "flags": attr.string_list(doc = "Further flags for the tool."),
+    "graph_tags": attr.string_list(doc = "--tags"),
+    "inputs": attr.string_list(doc = "--inputs"),
+    "model": attr.label(allow_files = True, mandatory = True, doc = "A file, or all files of a model's folder."),
+    "outputs": attr.string_list(doc = "--outputs"),
+    "signature": attr.string(doc = "--signature"),
+}
+
+def _file_or_folder(paths):
+    """The one path, or the deepest folder that holds them all."""
+    if not paths:
+        fail("a model or checkpoint needs at least one file")
+    common = paths[0].split("/")
+    for path in paths:
+        parts = path.split("/")
+        differing = [i for i in range(len(common)) if parts[i:i + 1] != [common[i]]]
+        common = common[:differing[0]] if differing else common
+    return "/".join(common) or "."
+
+def _model_arguments(ctx, path_of):
+    selection = {
+        "checkpoint": _file_or_folder([path_of(file) for file in ctx.files.checkpoint]) if ctx.attr.checkpoint else "",
+        "inputs": ",".join(ctx.attr.inputs),
+        "outputs": ",".join(ctx.attr.outputs),
+        "signature": ctx.attr.signature,
+        "tags": ",".join(ctx.attr.graph_tags),
+    }
+    model = _file_or_folder([path_of(file) for file in ctx.files.model])
+    return ["./" + model] + ["--%s=%s" % item for item in selection.items() if item[1]] + ctx.attr.flags
+
+def _quote(word):
+    return "'%s'" % word.replace("'", "'\\''")
+
+def _inlet_import(ctx):
+    out = ctx.actions.declare_file("%s.%s" % (ctx.label.name, _EXTENSIONS[ctx.attr.emit]))
+    suffix = _SIDE_FILES.get(ctx.attr.emit)
+    side_files = [ctx.actions.declare_file(out.basename + suffix, sibling = out)] if suffix else []
+    ctx.actions.run_shell(
+        # Bazel needs the side file even if the model does not.
+        command = '"$@"' + "".join([" && : >>" + _quote(file.path) for file in side_files]),
+        arguments = [ctx.executable.inlet.path, "import"] +
+                    _model_arguments(ctx, lambda file: file.path) +
+                    ["--emit=" + ctx.attr.emit, "--out=" + out.path],
+        inputs = ctx.files.model + ctx.files.checkpoint,
+        outputs = [out] + side_files,
+        tools = [ctx.executable.inlet],
+        mnemonic = "InletImport",
+        progress_message = "Importing %{label}",
+    )
+    return [
+        DefaultInfo(files = depset([out]), runfiles = ctx.runfiles([out] + side_files)),
+        OutputGroupInfo(weights = depset(side_files)),
+    ]
+
+inlet_import = rule(
+    _inlet_import,
+    doc = "Imports a model as a build action.",
+    attrs = _MODEL_ATTRS | {
+        "emit": attr.string(default = "text", values = _EXTENSIONS.keys()),
+        "inlet": attr.label(default = _INLET, executable = True, cfg = "exec"),
+    },
+)
+
+def _run_test_impl(ctx):
+    feeds = [(name, target.files.to_list()[0]) for target, names in ctx.attr.feeds.items() for name in names.split(",")]
+    command = (
+        [ctx.executable.inlet.short_path, "run"] +
+        _model_arguments(ctx, lambda file: file.short_path) +
+        ["--feeds=%s=%s" % (name, file.short_path) for name, file in feeds]
+    )
+    lines = ["#!/bin/sh", "set -e"]
+    for index, file in enumerate(ctx.files.expected):
+        lines.append('cp %s "$TEST_TMPDIR/%d.npy"' % (_quote(file.short_path), index))
+    lines.append('exec ./%s --expect="$TEST_TMPDIR"\n' % " ".join([_quote(word) for word in command]))
+    script = ctx.actions.declare_file(ctx.label.name + ".sh")
+    ctx.actions.write(script, "\n".join(lines), is_executable = True)
+    files = ctx.files.model + ctx.files.checkpoint + ctx.files.feeds + ctx.files.expected
+    tools = [target[DefaultInfo].default_runfiles for target in (ctx.attr.inlet, ctx.attr.model)]
+    return DefaultInfo(executable = script, runfiles = ctx.runfiles(files).merge_all(tools))
+
+_run_test = rule(
+    _run_test_impl,
+    doc = "What inlet_test expands to.",
+    test = True,
+    attrs = _MODEL_ATTRS | {
+        "expected": attr.label_list(allow_files = [".npy"], allow_empty = False, mandatory = True),
+        "feeds": attr.label_keyed_string_dict(allow_files = [".npy"], doc = "Each file with the inputs that it feeds."),
+        "inlet": attr.label(default = _INLET, executable = True, cfg = "target"),
+    },
+)
+
+def inlet_test(name, feeds = {}, size = "small", **kwargs):
+    """Runs a model and compares its results with stored ones.
+
+    Args:
+      name: The test's name.
+      feeds: A .npy file for each input's name.
+      size: As for any test.
+      **kwargs: `expected`, a .npy file for each output in order, and the attributes that
+        select a model, as for inlet_import.
+    """
+    by_file = {file: ",".join([key for key in feeds if feeds[key] == file]) for file in feeds.values()}
+    _run_test(name = name, feeds = by_file, size = size, **kwargs)
