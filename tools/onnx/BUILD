@@ -1,11 +1,40 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//proto:defs.bzl", "inlet_proto_library")
+
+inlet_proto_library(
+    name = "proto",
+    srcs = ["onnx.proto"],
+)
 
 cc_library(
     name = "onnx",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = [
+            "*_test.cc",
+            "export.h",
+        ],
+    ),
     hdrs = ["export.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":proto",
         "//ir",
+        "//ops/core",
+        "//passes/backend",
+        "//tools:output_file",
+        "@com_google_absl//absl/base:no_destructor",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/log:check",
         "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:cord",
+        "@com_google_absl//absl/types:span",
+        "@com_google_protobuf//:protobuf",
     ],
 )
