@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -77,7 +78,8 @@ Ref ExportBitcast(const Op& op) {
   if (from == to && IsInteger(op[0].dtype()) && IsInteger(dtype)) return op[0];
   Ref bits = ToBits(op[0]);
   if (from > to) bits = Unsqueeze(bits, {-1}) >> Shifts(bits, to, from);
-  if (from < to) bits = Reduce("ReduceSum", bits << Shifts(bits, from, to), {op.type().rank() - 1});
+  if (from < to)
+    bits = Reduce("ReduceSum", bits << Shifts(bits, from, to), {std::max(op.type().rank(), 0) - 1});
   return FromBits(bits, dtype);
 }
 

@@ -37,6 +37,18 @@ Ref LayerNorm(const Op& op) {
   return Try("LayerNormalization", op, {{"axis", axis}, {"epsilon", op.attr("epsilon")}});
 }
 
+// Ours runs along the last axis, and does not divide alpha by the size.
+Ref Lrn(Op op) {
+  const int64_t size = 2 * op.attr("depth_radius").i() + 1;
+  const double alpha = op.attr("alpha").f() * static_cast<double>(size);
+  if (op.type().rank() != 4 || !(alpha > 0 && op.attr("beta").f() > 0)) return {};
+  op.operands[0].real = MoveAxis(op[0], 4, 3, 1);
+  const Ref result =
+      Try("LRN", op,
+          {{"size", size}, {"alpha", alpha}, {"beta", op.attr("beta")}, {"bias", op.attr("bias")}});
+  return result ? MoveAxis(result, 4, 1, 3) : result;
+}
+
 Ref Blocks(std::string_view name, const Op& op) {
   if (op.attr("layout").s() != "NCHW") return {};
   return Try(name, op, {{"blocksize", op.attr("block_size")}});
@@ -54,6 +66,7 @@ Ref ExportComposite(const Op& op) {
   if (name == "gelu") {
     return Try("Gelu", op, {{"approximate", op.attr("approximate").b() ? "tanh" : "none"}});
   }
+  if (name == "lrn") return Lrn(op);
   if (name == "batch_norm") return BatchNorm(op);
   if (name == "layer_norm") return LayerNorm(op);
   if (name == "depth_to_space") return Blocks("DepthToSpace", op);

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <array>
 
+#include "ir/status.h"
 #include "tools/onnx/rules.h"
 
 namespace inlet::onnx {
@@ -23,10 +25,17 @@ Ref Indices(const Op& op) {
   return IsNonNegative(op.node.operand(1)) ? indices : Where(indices < 0, kEnd, indices);
 }
 
+Ref RefuseUnknownShape(const Op& op) {
+  op.emitter.Fail(
+      Invalid("too little is known of its operands' shapes; state those of the inputs"));
+  return op[0];
+}
+
 Ref ExportGather(const Op& op) {
   const int64_t axis = op.attr("axis").i();
   const int64_t batch = op.attr("batch_dims").i();
   if (batch == 0) return Gather(op[0], Indices(op), axis);
+  if (!op.result().has_rank()) return RefuseUnknownShape(op);
   // GatherND indexes the axis after the batch, and leaves the axes of the indices there.
   const Ref x = MoveAxis(op[0], op.type().rank(), axis, batch);
   const Ref picked = Apply("GatherND", {x, Unsqueeze(Indices(op), {-1})}, {{"batch_dims", batch}});
@@ -44,6 +53,7 @@ Ref GatherNd(Ref x, Ref indices, const Type& type) {
 
 // ScatterND may apply updates at once and in any order. ScatterElements takes them in turn.
 Ref ScatterNd(const Op& op) {
+  if (!op.type(1).dim(-1).is_static()) return RefuseUnknownShape(op);
   const int64_t depth = op.type(1).dim(-1).value();
   const auto count = [](Ref sizes) { return Reduce("ReduceProd", sizes, {0}, true); };
   const Ref grid = ShapeOf(op[0], op.type(), 0, depth);
@@ -67,23 +77,23 @@ Ref ScatterNd(const Op& op) {
 
 Ref Put(const Op& op) {
   Ref buffer = op[0];
-  Ref element = op[2];
-  const Ref index = Unsqueeze(Indices(op), {0});
-  if (op.result().dims() != op.type().dims()) {
-    const Ref rows = op.attr("grow").b() ? Unsqueeze(op[1], {0}) + 1 : Like(index, Ints{0});
-    buffer = PadTo(buffer, Max(ShapeOf(buffer), Concat({rows, ShapeOf(element)})));
+  Ref row = Unsqueeze(op[2], {0});
+  const bool ranked = op.type().has_rank() && op.type(2).has_rank();
+  if (!ranked || op.result().dims() != op.type().dims()) {
+    const Ref rows = op.attr("grow").b() ? Unsqueeze(op[1], {0}) + 1 : Like(row, Ints{0});
+    buffer = PadTo(buffer, Max(ShapeOf(buffer), Concat({rows, ShapeOf(op[2], op.type(2))})));
   }
-  if (absl::MakeConstSpan(op.result().dims()).subspan(1) !=
-      absl::MakeConstSpan(op.type(2).dims())) {
-    element = PadTo(element, ShapeOf(buffer, {}, 1));
+  if (!ranked ||
+      !std::ranges::equal(absl::MakeConstSpan(op.result().dims()).subspan(1), op.type(2).dims())) {
+    row = PadTo(row, Concat({Ints{1}, ShapeOf(buffer, {}, 1)}));
   }
-  return Apply("ScatterND", {buffer, index, element});
+  return Apply("ScatterND", {buffer, Unsqueeze(Indices(op), {0, 1}), row});
 }
 
 Ref NonZero(const Op& op) {
-  if (op.type().rank() != 0) return Transpose(Apply("NonZero", {op[0]}), {1, 0});
-  return Reshape(Like(op[0], Ints{}),
-                 Concat({Unsqueeze(Cast(op[0], DType::kInt64), {0}), Ints{0}}));
+  const Ref indices = Transpose(Apply("NonZero", {op[0]}), {1, 0});
+  // onnxruntime gives a scalar one coordinate.
+  return op.type().rank() > 0 ? indices : Slice(indices, 1, Ints{0}, ShapeOf(ShapeOf(op[0])));
 }
 
 constexpr Rule kRules[] = {
