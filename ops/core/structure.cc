@@ -213,6 +213,7 @@ branch does not run. The branches' shapes may differ: a result's type states wha
 (C1) `condition` is a bool scalar.
 (C2) The branches have no arguments.
 (C3) They give as many results, of the same dtypes.)",
+    .traits = kRunsOnce,
     .infer = InferIf,
     .evaluate = EvaluateIf,
 };
