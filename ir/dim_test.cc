@@ -93,7 +93,7 @@ TEST_F(DimTest, GivesUpOnLargeExpressions) {
 TEST_F(DimTest, FreshNamesAreDistinctIdentifiers) {
   symbols.Named("s1");
   const std::pair<std::string_view, std::string_view> cases[] = {
-      {"", "s0"},    {"", "s2"},      {"a", "a_2"},         {"a", "a_3"},
+      {"", "s0"},    {"", "s2"},      {"a", "a_2"},           {"a", "a_3"},
       {"in", "in_"}, {"max", "max_"}, {"1/x:\xc3", "_1_x__"},
   };
   for (const auto& [hint, name] : cases) EXPECT_EQ(symbols.Fresh(hint).symbol_name(), name);

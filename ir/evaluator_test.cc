@@ -56,12 +56,14 @@ Tensor Zeros(Shape shape) { return *Tensor::Allocate(DType::kInt32, std::move(sh
 
 // The first result, or the error.
 std::string Outcome(const absl::StatusOr<std::vector<Tensor>>& results) {
-  return results.ok() ? ToText(Attribute(results->front())) : std::string(results.status().message());
+  return results.ok() ? ToText(Attribute(results->front()))
+                      : std::string(results.status().message());
 }
 
 // Three trips of `body`, which makes %next<n> of %x<n>, starting from `initial`.
 std::string Loop(int n, const std::string& initial, const std::string& body) {
-  std::string text = "%last$, %done$ = while(" + initial + R"(, %zero) condition(%x$, %i$: int32[]) {
+  std::string text = "%last$, %done$ = while(" + initial +
+                     R"(, %zero) condition(%x$, %i$: int32[]) {
       %more = lt(%i$, %three)
       yield %more
     } body(%x$, %i$: int32[]) {
@@ -109,9 +111,11 @@ TEST(Evaluator, ChecksFeeds) {
       {{Zeros({1, 2}), Zeros({1})}, "int32[1] {0}"},
       {{Zeros({1, 2})}, "the model takes 2 inputs (x, y), but is given 1"},
       {{Zeros({1, 3}), Zeros({1})}, "input 'x' must be int32[n, 2], but is int32[1, 3]"},
-      {{Zeros({1, 2}), Zeros({4})}, "input 'y' must be int32[n], but is int32[4]: n is 1 in input 'x'"},
+      {{Zeros({1, 2}), Zeros({4})},
+       "input 'y' must be int32[n], but is int32[4]: n is 1 in input 'x'"},
   };
-  for (const auto& [inputs, expected] : cases) EXPECT_EQ(Outcome(Evaluator(*module).Run(inputs)), expected);
+  for (const auto& [inputs, expected] : cases)
+    EXPECT_EQ(Outcome(Evaluator(*module).Run(inputs)), expected);
 }
 
 TEST(Evaluator, CarriesStateThroughCallsThatSucceed) {
@@ -193,7 +197,8 @@ TEST(Symbols, EachHasOneDefinitionInScope) {
 }
 
 TEST(Symbols, ListsTheEqualitiesThatInferenceAssumed) {
-  const auto module = Parse("input %x: int32[a, 2] input %y: int32[b, 3] %z = concat(%x, %y, axis=1)");
+  const auto module =
+      Parse("input %x: int32[a, 2] input %y: int32[b, 3] %z = concat(%x, %y, axis=1)");
   const std::vector<Assumption> assumed = AssumedEqualities(*module);
   ASSERT_EQ(assumed.size(), 1);
   EXPECT_EQ(ToString({assumed[0].left, assumed[0].right}), "[a, b]");

@@ -43,7 +43,8 @@ TEST(Tensor, RoundsShortFloatsToNearestEven) {
 }
 
 TEST(Tensor, ConvertsWithoutOverflow) {
-  EXPECT_EQ(Tensor::FromDoubles(kInt8, {4}, {1e9, -1e9, NAN, -2.9}).ToInts(), (Ints{127, -128, 0, -2}));
+  EXPECT_EQ(Tensor::FromDoubles(kInt8, {4}, {1e9, -1e9, NAN, -2.9}).ToInts(),
+            (Ints{127, -128, 0, -2}));
   EXPECT_EQ(Tensor::FromInts(kBool, {2}, {0, 256}).ToInts(), (Ints{0, 1}));
   EXPECT_EQ(Tensor::FromInts(kComplex64, {2}, {3, 4}).data<float>()[1], 0);
   EXPECT_EQ(Tensor::View(kBool, {2}, "\x01\x07", nullptr)->bytes(), "\x01\x01");

@@ -39,7 +39,8 @@ class OpenDialect : public Dialect {
   std::vector<const OpDef*> Operators() const override { return {&kAnything}; }
 };
 
-absl::StatusOr<std::unique_ptr<Module>> Parse(std::string_view text, const ParseOptions& options = {}) {
+absl::StatusOr<std::unique_ptr<Module>> Parse(std::string_view text,
+                                              const ParseOptions& options = {}) {
   const OpenDialect open;
   return ParseModule(text, {&core::CoreDialect(), &open}, options);
 }
@@ -94,13 +95,37 @@ std::string WithAttribute(std::string_view value) {
 }
 
 TEST(Text, RoundTripsAttributes) {
-  for (const char* value :
-       {"true", "-9223372036854775808", "1.0", "-0.0", "0.1", "0.1f", "5e-324", "-inf", "nan",
-        "nan_fff8000000000001", R"("")", "bfloat16", "shape[*]", "shape[]", "shape[?, 2]", "none",
-        "[]", "[1, -2]", "[1.0, inf]", R"(["a", ""])", "[bool, string]", "[shape[1], shape[*]]",
-        "list(float)[]", "list(string)[]", "list(type)[]", "list(shape)[]", "int8[0, 2] {}",
-        "bool[2] {true, false}", "uint64[] {18446744073709551615}", "int8[1000, 1000] {-128}",
-        "complex64[1] {(1.0, -2.0)}"}) {
+  for (const char* value : {"true",
+                            "-9223372036854775808",
+                            "1.0",
+                            "-0.0",
+                            "0.1",
+                            "0.1f",
+                            "5e-324",
+                            "-inf",
+                            "nan",
+                            "nan_fff8000000000001",
+                            R"("")",
+                            "bfloat16",
+                            "shape[*]",
+                            "shape[]",
+                            "shape[?, 2]",
+                            "none",
+                            "[]",
+                            "[1, -2]",
+                            "[1.0, inf]",
+                            R"(["a", ""])",
+                            "[bool, string]",
+                            "[shape[1], shape[*]]",
+                            "list(float)[]",
+                            "list(string)[]",
+                            "list(type)[]",
+                            "list(shape)[]",
+                            "int8[0, 2] {}",
+                            "bool[2] {true, false}",
+                            "uint64[] {18446744073709551615}",
+                            "int8[1000, 1000] {-128}",
+                            "complex64[1] {(1.0, -2.0)}"}) {
     EXPECT_EQ(Reprint(WithAttribute(value)), WithAttribute(value));
   }
 }
@@ -109,7 +134,8 @@ TEST(Text, RoundTripsTheBitsOfEveryDType) {
   std::mt19937 random(1);
   for (int round = 0; round < 1400; ++round) {
     Tensor tensor = *Tensor::Allocate(static_cast<DType>(2 + round % 14), {64});
-    for (int i = 0; i < tensor.byte_size(); ++i) tensor.mutable_bytes()[i] = static_cast<char>(random());
+    for (int i = 0; i < tensor.byte_size(); ++i)
+      tensor.mutable_bytes()[i] = static_cast<char>(random());
     const std::string text = ToText(Attribute(tensor));
     const auto module = Parse(WithAttribute(text));
     ASSERT_TRUE(module.ok()) << module.status();
@@ -179,15 +205,16 @@ TEST(Text, WhatSurvivesDamageStillRoundTrips) {
 TEST(Text, MapsLargeTensorsFromASideFile) {
   std::string elements = "0";
   for (int i = 1; i < 65; ++i) absl::StrAppend(&elements, ", ", i);
-  const auto module = Parse(absl::StrCat("inlet 1 core variable \"v\" int8[65] (stored=int8[65] {", elements,
-                                         "}) %c = const float32[65] {", elements, "}"));
+  const auto module = Parse(absl::StrCat("inlet 1 core variable \"v\" int8[65] (stored=int8[65] {",
+                                         elements, "}) %c = const float32[65] {", elements, "}"));
   ASSERT_TRUE(module.ok()) << module.status();
   EXPECT_THAT(ToText(**module), HasSubstr("float32[65] {...}"));
 
   const std::string path = testing::TempDir() + "/model.txt";
   std::string weights;
   const std::string text = ToText(
-      **module, {.side_file = [&](std::string_view bytes) { weights += bytes; }, .side_file_name = "side"});
+      **module,
+      {.side_file = [&](std::string_view bytes) { weights += bytes; }, .side_file_name = "side"});
   EXPECT_THAT(text, HasSubstr("float32[65] @ 128"));
   std::ofstream(path) << text;
   const auto read = [&] { return ParseModuleFile(path, {&core::CoreDialect()}); };
@@ -202,7 +229,8 @@ TEST(Text, MapsLargeTensorsFromASideFile) {
   EXPECT_EQ((*again)->main().first()->attrs(), (*module)->main().first()->attrs());
 
   EXPECT_THAT(Reprint(text), HasSubstr("must be read from its path"));
-  EXPECT_THAT(Reprint("inlet 1 core weights \"../side\"", {.folder = "."}), HasSubstr("plain file name"));
+  EXPECT_THAT(Reprint("inlet 1 core weights \"../side\"", {.folder = "."}),
+              HasSubstr("plain file name"));
 }
 
 TEST(Text, TheManualsExamplesParse) {
