@@ -4,15 +4,32 @@ package(default_visibility = ["//visibility:public"])
 
 cc_library(
     name = "frontend",
+    srcs = [
+        "frontend.cc",
+        "inspect.cc",
+        "selection.cc",
+        "selection.h",
+    ],
     hdrs = [
         "frontend.h",
         "inspect.h",
     ],
     deps = [
+        ":decode",
+        ":importer",
         ":model_signature",
+        "//frontend/checkpoint",
+        "//frontend/read",
         "//ir",
+        "//ir/text",
+        "//ops/core",
+        "//ops/tf",
+        "//ops/tf:all_ops",
         "//passes",
+        "//passes/lower",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )
 
@@ -47,6 +64,7 @@ cc_library(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:cord",
+        "@com_google_absl//absl/types:span",
     ],
 )
 

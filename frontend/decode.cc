@@ -1,7 +1,6 @@
 #include "frontend/decode.h"
 
 #include <algorithm>
-#include <cstring>
 #include <memory>
 
 #include "absl/strings/cord.h"
@@ -18,11 +17,7 @@ constexpr int64_t kMaxImpliedBytes = 256 << 20;
 absl::StatusOr<Tensor> FromContent(DType dtype, Shape shape, const absl::Cord& content) {
   auto owner = std::make_shared<absl::Cord>(content);
   const std::string_view bytes = owner->Flatten();
-  if (dtype != DType::kBool) return Tensor::View(dtype, std::move(shape), bytes, std::move(owner));
-  // Any byte but zero is true.
-  INLET_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, std::move(shape)));
-  std::ranges::transform(bytes, tensor.mutable_bytes(), [](char byte) { return byte != 0; });
-  return tensor;
+  return Tensor::View(dtype, std::move(shape), bytes, std::move(owner));
 }
 
 // `values` lists the first elements, each as one `Part` or, if complex, two. The last one repeats.
@@ -106,6 +101,19 @@ PartialShape DecodeShape(const proto::TensorShapeProto& shape) {
   sizes.reserve(shape.dim_size());
   for (const auto& dim : shape.dim()) sizes.push_back(std::max<int64_t>(dim.size(), -1));
   return sizes;
+}
+
+std::string ShapeText(const PartialShape& shape) {
+  if (!shape) return "[*]";
+  const auto append = [](std::string* out, int64_t size) {
+    absl::StrAppend(out, size < 0 ? "?" : absl::StrCat(size));
+  };
+  return absl::StrCat("[", absl::StrJoin(*shape, ", ", append), "]");
+}
+
+bool Fits(const PartialShape& declared, absl::Span<const int64_t> shape) {
+  const auto agree = [](int64_t a, int64_t b) { return a < 0 || b < 0 || a == b; };
+  return !declared || std::ranges::equal(*declared, shape, agree);
 }
 
 absl::StatusOr<Tensor> DecodeTensor(const proto::TensorProto& tensor, const Limits& limits) {

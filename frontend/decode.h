@@ -1,9 +1,11 @@
 #ifndef INLET_FRONTEND_DECODE_H_
 #define INLET_FRONTEND_DECODE_H_
 
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "ir/attribute.h"
 #include "ir/dtype.h"
 #include "ir/limits.h"
@@ -18,6 +20,12 @@ DType DecodeDType(proto::DataType dtype);
 
 // Every negative size becomes -1.
 PartialShape DecodeShape(const proto::TensorShapeProto& shape);
+
+// "[?, 3]", or "[*]" for an unknown rank.
+std::string ShapeText(const PartialShape& shape);
+
+// Whether the two have the same rank and sizes, as far as both state them.
+bool Fits(const PartialShape& declared, absl::Span<const int64_t> shape);
 
 // Shares the bytes of `tensor_content`, and outlives `tensor`. One repeated value gives a splat.
 absl::StatusOr<Tensor> DecodeTensor(const proto::TensorProto& tensor, const Limits& limits = {});

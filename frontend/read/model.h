@@ -1,0 +1,56 @@
+#ifndef INLET_FRONTEND_READ_MODEL_H_
+#define INLET_FRONTEND_READ_MODEL_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "frontend/graph_source.h"
+#include "frontend/read/model_file.h"
+#include "frontend/read/node_index.h"
+#include "ir/attribute.h"
+
+namespace inlet {
+
+// The place of the MetaGraph that has exactly these tags. With none given: the only one, or the one
+// for serving.
+absl::StatusOr<int> ChooseMetaGraph(const ModelFile& file, const std::vector<std::string>& tags);
+
+// One MetaGraph of a file. Its variables have no values: see RestoredModel.
+class Model : public GraphSource {
+ public:
+  static absl::StatusOr<std::unique_ptr<Model>> Open(std::unique_ptr<ModelFile> file,
+                                                     int meta_graph);
+
+  const ModelFile& file() const { return *file_; }
+  const proto::MetaGraphDef& meta_graph() const { return meta_graph_; }
+  // Built on first use, which a graph with named outputs and no checkpoint never makes.
+  const NodeIndex& index();
+
+  const proto::GraphDef& graph() const override { return file_->graph(); }
+  absl::StatusOr<const proto::FunctionDef*> FindFunction(std::string_view name) override {
+    return file_->FindFunction(name);
+  }
+  absl::StatusOr<std::vector<std::optional<Tensor>>> StoredValues(
+      absl::Span<const proto::NodeDef* const> variables) override {
+    return std::vector<std::optional<Tensor>>(variables.size());
+  }
+
+ private:
+  Model(std::unique_ptr<ModelFile> file, int meta_graph)
+      : file_(std::move(file)), meta_graph_(*file_->meta_graphs()[meta_graph]) {}
+
+  std::unique_ptr<ModelFile> file_;
+  const proto::MetaGraphDef& meta_graph_;
+  std::optional<NodeIndex> index_;
+};
+
+// What a placeholder or a variable says of its own shape.
+PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph);
+
+}  // namespace inlet
+
+#endif  // INLET_FRONTEND_READ_MODEL_H_
