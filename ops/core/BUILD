@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 PUBLIC_HEADERS = [
     "builder.h",
@@ -34,5 +34,20 @@ cc_library(
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/types:span",
         "@eigen",
+    ],
+)
+
+cc_test(
+    name = "core_test",
+    size = "small",
+    srcs = glob([
+        "*_test.cc",
+        "test_*",
+    ]),
+    deps = [
+        ":core",
+        "//ir",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )
