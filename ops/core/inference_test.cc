@@ -43,6 +43,8 @@ class RandomGraph {
     module_.SetOutputs(std::vector<std::string>(values_.size(), "y"), values_);
     const auto results = Evaluator(module_).Run(inputs_);
     if (!results.ok() || results->back().size() > 5000) return false;
+    // The one exception that core documents: -1 beside a size of 0.
+    if (value.DefinedBy(kReshape) != nullptr && results->back().size() == 0) return false;
     Check(value, results->back());
     return true;
   }
