@@ -84,6 +84,7 @@ TEST_F(CoreBuilder, KeepsSlicesSimple) {
   Expect(b.SliceAxis(y, 0, 1, kToEnd), "float32[max(m - 1, 0)]");
   Expect(b.SliceAxis(y, 0, 0, -1), "float32[max(m - 1, 0)]");
   Expect(b.SliceAxis(y, 0, 0, m - 1), "float32[max(m - 1, 0)]");
+  Expect(b.SliceAxis(y, 0, m - 1, kToEnd), "float32[min(m, 1)]");
   Expect(b.SliceAxis(y, 0, 0, n), "float32[min(m, n)]");
   Expect(b.SliceAxis(y, 0, -3, std::numeric_limits<int64_t>::max()), "float32[min(m, 3)]");
   Expect(b.SliceAxis(y, 0, 0, kToEnd, 2), "float32[(m + 1) // 2]");

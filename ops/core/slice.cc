@@ -22,8 +22,8 @@ Position Locate(Dim bound, Dim size, const Type& x) {
   if (ProvablyAtMost(bound, -kBeyond)) return {0};
   if (IsSize(bound, x)) return {bound};
   if (ProvablyLess(bound, 0)) return {size + bound, true};
-  // size - 1 is negative only on an empty axis, where every position is the same.
-  return {ProvablyAtMost(size - 1, bound) ? bound : Dim::Unknown()};
+  // Even on an empty axis, size - 1 means the same as -1.
+  return {bound == size - 1 ? bound : Dim::Unknown(), true};
 }
 
 Dim Length(Dim size, Dim start, Dim stop, Dim step, const Type& x) {
