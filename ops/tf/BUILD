@@ -26,7 +26,11 @@ cc_library(
     name = "all_ops",
     deps = [
         "//ops/tf/array",
+        "//ops/tf/image",
         "//ops/tf/math",
+        "//ops/tf/nn",
+        "//ops/tf/quantize",
+        "//ops/tf/signal",
         "//ops/tf/state",
     ],
 )

@@ -138,6 +138,16 @@ Value Strides(core::Builder& b, Value shape) {
   return b.Cumulate("prod", AsInt64(b, shape), 0, /*exclusive=*/true, /*reverse=*/true);
 }
 
+Value Ramp(core::Builder& b, Operand count, DType dtype) { return b.Cast(b.Iota(count), dtype); }
+
+Value RampColumn(core::Builder& b, Operand count, DType dtype) {
+  return b.ExpandDims(Ramp(b, count, dtype), {1});
+}
+
+Value AlongAxis(core::Builder& b, Value vector, int axis, int rank) {
+  return AppendAxes(b, vector, rank - axis);
+}
+
 Value Flatten(core::Builder& b, Value x) { return x.rank() == 1 ? x : b.Reshape(x, {-1}); }
 
 Value AppendAxes(core::Builder& b, Value x, int rank) {
@@ -157,6 +167,26 @@ Value MainDiagonal(core::Builder& b, Value x) {
 
 Value Conjugate(core::Builder& b, Value x) {
   return IsComplex(x.dtype()) ? b.Complex(b.Real(x), b.Neg(b.Imag(x))) : x;
+}
+
+Values Repeat(core::Builder& b, Value count, absl::Span<const Value> initial,
+              absl::FunctionRef<Values(Value, absl::Span<const Value>)> step) {
+  Values state = {b.Scalar(0, DType::kInt64)};
+  state.insert(state.end(), initial.begin(), initial.end());
+  state = b.While(
+      state, [&](absl::Span<const Value> now) { return b.Lt(now[0], count); },
+      [&](absl::Span<const Value> now) {
+        Values next = step(now[0], now.subspan(1));
+        next.insert(next.begin(), b.Add(now[0], 1));
+        return next;
+      });
+  return b.ok() ? Values(state.begin() + 1, state.end()) : Values(initial.size());
+}
+
+Value RoundHalfAway(core::Builder& b, Value x) {
+  // Adding a half first would round up the float just below 0.5.
+  const Value is_tie = b.Eq(b.Sub(x, b.Floor(x)), 0.5);
+  return b.Select(is_tie, b.Add(x, b.Mul(b.Sign(x), 0.5)), b.Round(x));
 }
 
 int FractionBits(DType dtype) {

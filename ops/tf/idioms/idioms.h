@@ -62,6 +62,11 @@ Value Strides(core::Builder& b, Value shape);
 
 // Tensors.
 
+// 0, 1, ..., count - 1 in `dtype`, as a vector and as a matrix of one column.
+Value Ramp(core::Builder& b, Operand count, DType dtype = DType::kInt64);
+Value RampColumn(core::Builder& b, Operand count, DType dtype = DType::kInt64);
+// Makes a vector broadcast along `axis` of a tensor of `rank`.
+Value AlongAxis(core::Builder& b, Value vector, int axis, int rank);
 Value Flatten(core::Builder& b, Value x);
 // Adds axes of size 1 at the end, up to `rank`.
 Value AppendAxes(core::Builder& b, Value x, int rank);
@@ -72,8 +77,14 @@ Value MainDiagonal(core::Builder& b, Value x);
 // A real `x` is returned as it is.
 Value Conjugate(core::Builder& b, Value x);
 
+// The values that `step(i, values)` leaves after running for i = 0, 1, ..., count - 1.
+Values Repeat(core::Builder& b, Value count, absl::Span<const Value> initial,
+              absl::FunctionRef<Values(Value, absl::Span<const Value>)> step);
+
 // Floats.
 
+// C's round(): halves go away from zero.
+Value RoundHalfAway(core::Builder& b, Value x);
 int FractionBits(DType dtype);
 // As the signed integer of the same width.
 Value BitsOf(core::Builder& b, Value x);

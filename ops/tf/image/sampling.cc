@@ -1,0 +1,144 @@
+#include "ops/tf/idioms/idioms.h"
+#include "ops/tf/lowering.h"
+
+// Operators that read images at computed coordinates.
+namespace inlet::tf {
+namespace {
+
+constexpr DType kFloat = DType::kFloat32;
+
+// Reads NHWC images. `batch` says which, and broadcasts with the float32 coordinates to
+// [count, height, width]; results have the channels after that.
+class Sampler {
+ public:
+  Sampler(Lowering& op, Value images, Value batch, Value fill)
+      : op_(op), images_(images), batch_(batch), fill_(fill) {}
+
+  // `value` where the coordinates are inside the images, and elsewhere `fill`.
+  Value Inside(Value y, Value x, Value value, Operand fill) {
+    return op_.Select(op_.ExpandDims(op_.And(Within(y, 1), Within(x, 2)), {-1}), value, fill);
+  }
+
+  Value Nearest(Value y, Value x) { return At(RoundHalfAway(op_, y), RoundHalfAway(op_, x)); }
+
+  Value Bilinear(Value y, Value x) {
+    return Blend(y, [&](Value row) {
+      return Blend(x, [&](Value column) { return op_.Cast(At(row, column), kFloat); });
+    });
+  }
+
+ private:
+  Value Within(Value place, int axis) {
+    return op_.And(op_.Ge(place, 0), op_.Le(place, images_.dim(axis) - 1));
+  }
+
+  // At whole coordinates.
+  Value At(Value y, Value x) {
+    Value index = batch_;
+    for (const auto& [place, axis] : {std::pair(y, 1), std::pair(x, 2)}) {
+      const Value safe = op_.Cast(op_.Select(Within(place, axis), place, 0), DType::kInt64);
+      index = op_.Add(op_.Mul(index, images_.dim(axis)), safe);
+    }
+    const Dim pixels = images_.dim(0) * images_.dim(1) * images_.dim(2);
+    return Inside(y, x, op_.Gather(op_.Reshape(images_, {pixels, images_.dim(3)}), index), fill_);
+  }
+
+  Value Blend(Value place, absl::FunctionRef<Value(Value)> read) {
+    const Value below = op_.Floor(place), above = op_.Add(below, 1);
+    const Value first = op_.Mul(op_.ExpandDims(op_.Sub(above, place), {-1}), read(below));
+    return op_.Add(first, op_.Mul(op_.ExpandDims(op_.Sub(place, below), {-1}), read(above)));
+  }
+
+  Lowering& op_;
+  Value images_, batch_, fill_;
+};
+
+// [boxes, count]: evenly spaced coordinates from one edge of each box to the other, or its middle.
+Value Grid(Lowering& op, Value boxes, int axis, Dim size, Value count) {
+  const Value from = op.SliceAxis(boxes, 1, axis, axis + 1);
+  const Value to = op.SliceAxis(boxes, 1, axis + 2, axis + 3);
+  const Value last = op.Scalar(size - 1, kFloat);
+  const Value step = op.Div(op.Mul(op.Sub(to, from), last), op.Cast(op.Sub(count, 1), kFloat));
+  return op.Select(op.Gt(count, 1),
+                   op.Add(op.Mul(from, last), op.Mul(Ramp(op, count, kFloat), step)),
+                   op.Mul(op.Mul(op.Add(from, to), 0.5), last));
+}
+
+INLET_TF_OP(CropAndResize,
+            "(image: T, boxes: float32, box_ind: int32, crop_size: int32) -> (crops: float32) "
+            "{method: string = 'bilinear', extrapolation_value: float = 0.0}") {
+  const std::string_view method = op.choice("method", {"bilinear", "nearest"});
+  const double outside = op.attr("extrapolation_value").f();
+  const Value boxes = op.EnsureShape(op.input("boxes"), {-1, 4});
+  const Values operands = {op.Cast(op.input("image", 4), kFloat), boxes,
+                           op.EnsureShape(op.input("box_ind"), {boxes.dim(0)}),
+                           op.EnsureShape(op.input("crop_size"), {2})};
+  return op.Composite(
+      "crop_and_resize", operands, {{"method", method}, {"extrapolation_value", outside}},
+      [&](absl::Span<const Value> in) -> Values {
+        const Value images = in[0];
+        const Value y = op.ExpandDims(Grid(op, in[1], 0, images.dim(1), op.Gather(in[3], 0)), {2});
+        const Value x = op.ExpandDims(Grid(op, in[1], 1, images.dim(2), op.Gather(in[3], 1)), {1});
+        Sampler sampler(op, images, AlongAxis(op, op.Cast(in[2], DType::kInt64), 0, 3),
+                        op.Scalar(0, kFloat));
+        const Value crops = method == "nearest" ? sampler.Nearest(y, x) : sampler.Bilinear(y, x);
+        return {sampler.Inside(y, x, crops, outside)};
+      });
+}
+
+// Where a coordinate beyond an axis of `size` elements lands.
+Value Extend(Lowering& op, std::string_view mode, Value place, Dim size) {
+  if (mode == "CONSTANT") return place;
+  const Value n = op.Scalar(size, kFloat), last = op.Sub(n, 1);
+  const Value before = op.Lt(place, 0);
+  Value moved = place;
+  if (mode == "REFLECT") {
+    const Value rest = op.Rem(op.Abs(place), op.Mul(n, 2));
+    const Value back = op.Sub(op.Mul(n, 2), rest);
+    moved = op.Select(before, op.Select(op.Gt(rest, n), back, op.Sub(rest, 1)),
+                      op.Select(op.Ge(rest, n), op.Sub(back, 1), rest));
+  } else if (mode == "WRAP") {
+    // TensorFlow counts periods of n - 1 elements, but steps by n.
+    const Value periods = op.Floor(op.Div(op.Abs(place), op.Max(last, 1)));
+    moved = op.Select(before, op.Add(place, op.Mul(n, op.Add(periods, 1))),
+                      op.Select(op.Gt(place, last), op.Sub(place, op.Mul(n, periods)), place));
+  }
+  return op.Clamp(moved, 0, last);
+}
+
+Results ProjectiveTransform(Lowering& op) {
+  const bool nearest = op.choice("interpolation", {"NEAREST", "BILINEAR"}) == "NEAREST";
+  const std::string_view mode = op.choice("fill_mode", {"CONSTANT", "REFLECT", "WRAP", "NEAREST"});
+  const Value images = op.input("images", 4);
+  const Value fill = op.has_input("fill_value") ? op.Cast(op.input("fill_value", 0), images.dtype())
+                                                : op.Scalar(0, images.dtype());
+  const Value sizes = op.EnsureShape(op.input("output_shape"), {2});
+  const Value row = RampColumn(op, op.Gather(sizes, 0), kFloat);
+  const Value column = Ramp(op, op.Gather(sizes, 1), kFloat);
+  const Value transforms = op.Broadcast(op.input("transforms", 2), {images.dim(0), 8});
+  const Values t = op.Split(op.ExpandDims(transforms, {2}), 1, 8);
+  const auto affine = [&](Value a, Value b, Operand c) {
+    return op.Add(op.Add(op.Mul(a, column), op.Mul(b, row)), c);
+  };
+  const Value depth = affine(t[6], t[7], 1);
+  const Value x = Extend(op, mode, op.Div(affine(t[0], t[1], t[2]), depth), images.dim(2));
+  const Value y = Extend(op, mode, op.Div(affine(t[3], t[4], t[5]), depth), images.dim(1));
+  Sampler sampler(op, images, AlongAxis(op, op.Iota(images.dim(0)), 0, 3), fill);
+  const Value seen =
+      nearest ? sampler.Nearest(y, x) : op.Cast(sampler.Bilinear(y, x), images.dtype());
+  return op.Select(op.ExpandDims(op.Eq(depth, 0), {3}), fill, seen);
+}
+
+INLET_TF_OP_WITH(
+    ImageProjectiveTransformV2,
+    "(images: dtype, transforms: float32, output_shape: int32) -> (transformed_images: dtype) "
+    "{interpolation: string, fill_mode: string = 'CONSTANT'}",
+    ProjectiveTransform);
+INLET_TF_OP_WITH(
+    ImageProjectiveTransformV3,
+    "(images: dtype, transforms: float32, output_shape: int32, fill_value: float32) -> "
+    "(transformed_images: dtype) {interpolation: string, fill_mode: string = 'CONSTANT'}",
+    ProjectiveTransform);
+
+}  // namespace
+}  // namespace inlet::tf

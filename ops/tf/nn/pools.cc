@@ -1,0 +1,152 @@
+#include "ops/tf/idioms/idioms.h"
+#include "ops/tf/nn/layers.h"
+
+// Pools, and the operators that look at each window's elements one by one.
+namespace inlet::tf {
+namespace {
+
+Ints WindowSize(Lowering& op, const Ints& ksize, const core::Window& window) {
+  return SpatialEntries(op, ksize, "ksize", window.channels_first, window.spatial_rank());
+}
+
+Value Pool(Lowering& op, std::string_view kind, int spatial_rank, const Ints& ksize,
+           const Ints& strides) {
+  const core::Window window = WindowOf(op, spatial_rank, strides);
+  return op.Pool(kind, op.input(0), WindowSize(op, ksize, window), window);
+}
+
+Value Pool(Lowering& op, std::string_view kind, int spatial_rank) {
+  return Pool(op, kind, spatial_rank, op.attr("ksize").ints(), op.attr("strides").ints());
+}
+
+// A window may instead cover runs of channels that do not overlap.
+Value MaxPool(Lowering& op, const Ints& ksize, const Ints& strides) {
+  if (ksize.size() != 4 || ksize[3] <= 1 || ChannelsFirst(op, 2)) {
+    return Pool(op, "max", 2, ksize, strides);
+  }
+  op.choice("padding", {"VALID", "SAME"});
+  op.Require(ksize == Ints{1, 1, 1, ksize[3]} && strides == ksize,
+             "a pool over channels must have the same ksize and strides, [1, 1, 1, n]");
+  const Value x = op.input("input", 4);
+  const Dim runs = FloorDiv(x.dim(3), ksize[3]);
+  return op.Reduce("max", op.Reshape(x, {x.dim(0), x.dim(1), x.dim(2), runs, ksize[3]}), {4});
+}
+
+INLET_TF_OP(AvgPool,
+            "(value: T) -> (output: T) {ksize: list(int), strides: list(int), padding: string, "
+            "data_format: string = 'NHWC'}") {
+  return Pool(op, "avg", 2);
+}
+
+INLET_TF_OP(AvgPool3D,
+            "(input: T) -> (output: T) {ksize: list(int), strides: list(int), padding: string, "
+            "data_format: string = 'NDHWC'}") {
+  return Pool(op, "avg", 3);
+}
+
+INLET_TF_OP(MaxPool3D,
+            "(input: T) -> (output: T) {ksize: list(int), strides: list(int), padding: string, "
+            "data_format: string = 'NDHWC'}") {
+  return Pool(op, "max", 3);
+}
+
+INLET_TF_OP(
+    MaxPool,
+    "(input: T) -> (output: T) {T: type = float32, ksize: list(int), strides: list(int), padding: "
+    "string, explicit_paddings: list(int) = [], data_format: string = 'NHWC'} # Not NCHW_VECT_C.") {
+  return MaxPool(op, op.attr("ksize").ints(), op.attr("strides").ints());
+}
+
+INLET_TF_OP(
+    MaxPoolV2,
+    "(input: T, ksize: int32, strides: int32) -> (output: T) {T: type = float32, padding: string, "
+    "data_format: string = 'NHWC'} # ksize and strides are constants. Not NCHW_VECT_C.") {
+  return MaxPool(op, op.constant_ints("ksize"), op.constant_ints("strides"));
+}
+
+// What a window sees at each position of a feature whose channels are last. A tap in the padding
+// sees the nearest element.
+struct Patches {
+  Value elements;  // [batch, positions..., taps..., channels].
+  Value places;    // [positions..., taps...]: their indices among the flattened spatial axes.
+  Value inside;    // [positions..., taps..., 1]: false in the padding.
+};
+
+Patches PatchesOf(Lowering& op, Value x, const core::Window& window, const Dims& taps) {
+  if (!op.ok()) return {};
+  const int rank = window.spatial_rank();
+  Value places = op.Scalar(0, DType::kInt64);
+  Value inside = op.Scalar(true, DType::kBool);
+  Dim area = 1;
+  for (int i = 0; i < rank; ++i) {
+    const Dim size = x.dim(i + 1);
+    op.Require(!ProvablyLess(taps[i], 1), "a window cannot have ", taps[i], " elements");
+    const Value starts =
+        op.Sub(op.Mul(op.Iota(window.ResultSize(i, size, taps[i])), window.strides[i]),
+               window.PaddingOf(i, size, taps[i]).low);
+    const Value steps = op.Mul(op.Iota(taps[i]), window.dilation(i));
+    const Value wanted = op.Add(AlongAxis(op, starts, i, 2 * rank), AlongAxis(op, steps, i, rank));
+    const Value nearest = op.Clamp(wanted, 0, size - 1);
+    places = op.Add(op.Mul(places, size), nearest);
+    inside = op.And(inside, op.Eq(wanted, nearest));
+    area = area * size;
+  }
+  return {op.Gather(op.Reshape(x, {x.dim(0), area, x.dim(-1)}), places, 1), places,
+          op.ExpandDims(inside, {-1})};
+}
+
+template <int SpatialRank>
+Results ExtractPatches(Lowering& op) {
+  const Value x = op.EnsureRank(op.input(0), SpatialRank + 2);
+  const core::Window window = WindowOf(op, SpatialRank);
+  const Ints size = WindowSize(op, op.attr("ksizes").ints(), window);
+  const Dims taps(size.begin(), size.end());
+  const Patches patches = PatchesOf(op, x, window, taps);
+  const Dims dims =
+      Joined({DimsOf(patches.elements, 0, SpatialRank + 1), {Product(taps) * x.dim(-1)}});
+  return op.Reshape(window.same ? op.Select(patches.inside, patches.elements, 0) : patches.elements,
+                    dims);
+}
+
+INLET_TF_OP_WITH(ExtractImagePatches,
+                 "(images: T) -> (patches: T) {ksizes: list(int), strides: list(int), rates: "
+                 "list(int), padding: string}",
+                 ExtractPatches<2>);
+INLET_TF_OP_WITH(
+    ExtractVolumePatches,
+    "(input: T) -> (patches: T) {ksizes: list(int), strides: list(int), padding: string}",
+    ExtractPatches<3>);
+
+INLET_TF_OP(Dilation2D,
+            "(input: T, filter: T) -> (output: T) {strides: list(int), rates: list(int), padding: "
+            "string}") {
+  const Value filter = op.input("filter", 3);
+  const Value x = EnsureSize(op, op.input("input", 4), 3, filter.dim(2));
+  const Patches patches = PatchesOf(op, x, WindowOf(op, 2), {filter.dim(0), filter.dim(1)});
+  const Value sums = op.Add(patches.elements, filter);
+  return op.Reduce("max", op.Select(patches.inside, sums, op.Lowest(x.dtype())), {3, 4});
+}
+
+INLET_TF_OP(MaxPoolWithArgmax,
+            "(input: T) -> (output: T, argmax: Targmax) {ksize: list(int), strides: list(int), "
+            "Targmax: type = int64, padding: string, include_batch_in_index: bool = false}") {
+  const Value x = op.input("input", 4);
+  const core::Window window = WindowOf(op, 2);
+  const Ints size = WindowSize(op, op.attr("ksize").ints(), window);
+  const Value y = op.Pool("max", x, size, window);
+  const Patches patches = PatchesOf(op, x, window, {size[0], size[1]});
+  const Dim batch = x.dim(0), channels = x.dim(3);
+  const Dim positions = y.dim(1) * y.dim(2), taps = Dim(size[0]) * size[1];
+  const Value tap =
+      op.ArgReduce("max", op.Reshape(patches.elements, {batch, positions, taps, channels}), 2);
+  Value place = op.Gather(op.Reshape(patches.places, {positions * taps}),
+                          op.Add(tap, op.Mul(RampColumn(op, positions), taps)));
+  if (op.attr("include_batch_in_index").b()) {
+    place = op.Add(place, op.Mul(AlongAxis(op, op.Iota(batch), 0, 3), x.dim(1) * x.dim(2)));
+  }
+  const Value index = op.Add(op.Mul(place, channels), op.Iota(channels));
+  return {y, op.Cast(op.Reshape(index, y.dims()), op.result_dtype(1))};
+}
+
+}  // namespace
+}  // namespace inlet::tf

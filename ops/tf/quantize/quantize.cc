@@ -1,0 +1,210 @@
+#include <limits>
+
+#include "ops/tf/idioms/idioms.h"
+#include "ops/tf/lowering.h"
+
+// These follow TensorFlow's arithmetic step by step, because its rounding decides ties.
+namespace inlet::tf {
+namespace {
+
+constexpr DType kFloat = DType::kFloat32;
+
+bool Flag(Lowering& op, std::string_view name) { return op.has_attr(name) && op.attr(name).b(); }
+
+// The axis that has a range for each of its elements, or -1 if there is one range.
+int ChannelAxis(Lowering& op, Value x) {
+  const int64_t axis = op.has_attr("axis") ? op.attr("axis").i() : -1;
+  return axis == -1 ? -1 : op.Axis(axis, op.Rank(x));
+}
+
+// One end of the range, from the input or attribute `name`, ready to broadcast with `x`.
+Value Bound(Lowering& op, std::string_view name, Value x) {
+  if (op.has_attr(name)) return op.Scalar(op.attr(name).f(), x.dtype());
+  const int axis = ChannelAxis(op, x);
+  if (axis < 0) return op.Reshape(op.input(name), {});
+  return AlongAxis(op, op.EnsureShape(op.input(name), {x.dim(axis)}), axis, x.rank());
+}
+
+// Rounds to `num_bits`, in a range that is nudged until zero is one of the levels.
+Values FakeQuant(Lowering& op, Value min, Value max, bool divide) {
+  const int64_t bits = op.attr("num_bits").i();
+  const bool narrow = op.attr("narrow_range").b();
+  if (!op.Require(bits >= 2 && bits <= 16, "num_bits must be from 2 to 16, not ", bits)) return {};
+  const int64_t low = narrow ? 1 : 0, high = (int64_t{1} << bits) - 1;
+  return op.Composite(
+      "fake_quant", {op.input("inputs"), min, max}, {{"num_bits", bits}, {"narrow_range", narrow}},
+      [&](absl::Span<const Value> in) -> Values {
+        // A range from zero to zero gives zeros: a step of 0, with anything finite in between.
+        const Value is_empty = op.And(op.Eq(in[1], 0), op.Eq(in[2], 0));
+        const Value width = op.Select(is_empty, 1, op.Sub(in[2], in[1]));
+        const Value step = op.Div(width, high - low);
+        const Value zero = RoundHalfAway(op, op.Clamp(op.Sub(low, op.Div(in[1], step)), low, high));
+        const Value first = op.Mul(op.Sub(low, zero), step),
+                    last = op.Mul(op.Sub(high, zero), step);
+        const Value shifted = op.Sub(op.Clamp(in[0], first, last), first);
+        const Value steps =
+            divide ? op.Div(shifted, step) : op.Mul(shifted, op.Div(high - low, width));
+        const Value level = op.Floor(op.Add(op.Sub(steps, op.Sub(zero, low)), 0.5));
+        return {op.Mul(level, op.Select(is_empty, 0, step))};
+      });
+}
+
+INLET_TF_OP(FakeQuantWithMinMaxArgs,
+            "(inputs: float32) -> (outputs: float32) {min: float = -6.0, max: float = 6.0, "
+            "num_bits: int = 8, narrow_range: bool = false}") {
+  const double min = op.attr("min").f(), max = op.attr("max").f();
+  op.Require(min < max, "min must be less than max");
+  return FakeQuant(op, op.Scalar(min, kFloat), op.Scalar(max, kFloat), false);
+}
+
+INLET_TF_OP(FakeQuantWithMinMaxVars,
+            "(inputs: float32, min: float32, max: float32) -> (outputs: float32) {num_bits: int = "
+            "8, narrow_range: bool = false}") {
+  return FakeQuant(op, op.input("min", 0), op.input("max", 0), true);
+}
+
+INLET_TF_OP(FakeQuantWithMinMaxVarsPerChannel,
+            "(inputs: float32, min: float32, max: float32) -> (outputs: float32) {num_bits: int = "
+            "8, narrow_range: bool = false}") {
+  return FakeQuant(op, op.input("min", 1), op.input("max", 1), false);
+}
+
+// The factor that takes `bound` to `level`; the largest number if they differ in sign.
+Value FactorFor(Lowering& op, Value level, Value bound) {
+  const double largest = bound.dtype() == DType::kFloat16    ? 65504
+                         : bound.dtype() == DType::kBFloat16 ? 3.38e38
+                                                             : std::numeric_limits<float>::max();
+  return op.Select(op.Gt(op.Mul(level, bound), 0), op.Div(level, bound), largest);
+}
+
+Value Extreme(Lowering& op, std::string_view kind, Value x) {
+  const int axis = ChannelAxis(op, x);
+  if (axis < 0) return op.ReduceAll(kind, x);
+  Ints others;
+  for (int i = 0; i < x.rank(); ++i) {
+    if (i != axis) others.push_back(i);
+  }
+  return op.Reduce(kind, x, others, true);
+}
+
+Results QuantizeAndDequantize(Lowering& op) {
+  Value x = op.input("input");
+  const bool is_signed = op.attr("signed_input").b(), given = op.attr("range_given").b();
+  const bool narrow = Flag(op, "narrow_range");
+  const bool half_up = op.has_attr("round_mode") &&
+                       op.choice("round_mode", {"HALF_TO_EVEN", "HALF_UP"}) == "HALF_UP";
+  const Value bits = op.has_attr("num_bits") ? op.Scalar(op.attr("num_bits").i(), kFloat)
+                                             : op.input("num_bits", 0);
+  const Value levels = op.Pow(2, op.Sub(op.Cast(bits, DType::kFloat64), is_signed ? 1 : 0));
+  const Value high = op.Cast(op.Sub(levels, 1), x.dtype());
+  const Value low =
+      is_signed ? op.Cast(op.Sub(narrow ? 1 : 0, levels), x.dtype()) : op.Scalar(0, x.dtype());
+  const Value min = given ? Bound(op, "input_min", x) : Extreme(op, "min", x);
+  const Value max = given ? Bound(op, "input_max", x) : Extreme(op, "max", x);
+  const Value by_min = FactorFor(op, low, min), by_max = FactorFor(op, high, max);
+  const Value min_decides = op.Lt(by_min, by_max);
+  const Value step = op.Select(min_decides, op.Div(min, low), op.Div(max, high));
+  if (given) {
+    x = op.Max(op.Min(x, op.Select(min_decides, op.Mul(high, step), max)),
+               op.Select(min_decides, min, op.Mul(low, step)));
+  }
+  const Value scaled = op.Mul(x, op.Min(by_min, by_max));
+  return op.Mul(half_up ? op.Floor(op.Add(scaled, 0.5)) : op.Round(scaled), step);
+}
+
+INLET_TF_OP_WITH(QuantizeAndDequantize,
+                 "(input: T) -> (output: T) {signed_input: bool = true, num_bits: int = 8, "
+                 "range_given: bool = false, input_min: float = 0.0, input_max: float = 0.0}",
+                 QuantizeAndDequantize);
+constexpr std::string_view kWithRoundMode =
+    "(input: T, input_min: T, input_max: T) -> (output: T) {signed_input: bool = true, num_bits: "
+    "int = 8, range_given: bool = false, round_mode: string = 'HALF_TO_EVEN', narrow_range: bool = "
+    "false, axis: int = -1}";
+INLET_TF_OP_WITH(QuantizeAndDequantizeV2, kWithRoundMode, QuantizeAndDequantize);
+INLET_TF_OP_WITH(
+    QuantizeAndDequantizeV3,
+    "(input: T, input_min: T, input_max: T, num_bits: int32) -> (output: T) {signed_input: bool = "
+    "true, range_given: bool = true, narrow_range: bool = false, axis: int = -1}",
+    QuantizeAndDequantize);
+INLET_TF_OP_WITH(QuantizeAndDequantizeV4, kWithRoundMode, QuantizeAndDequantize);
+
+// What the attributes of QuantizeV2 and Dequantize say about the integers of `dtype`.
+struct Levels {
+  std::string_view mode;
+  int64_t low = 0, high = 0;
+};
+
+Levels LevelsOf(Lowering& op, DType dtype) {
+  const std::string_view mode = op.choice("mode", {"MIN_COMBINED", "MIN_FIRST", "SCALED"});
+  const int64_t unused = op.attr("narrow_range").b() && mode == "SCALED" ? 1 : 0;
+  if (!op.Require(IsInteger(dtype) && ByteSize(dtype) <= 4, dtype, " is no quantized type"))
+    return {};
+  const int64_t count = int64_t{1} << (8 * ByteSize(dtype));
+  const int64_t low = IsSigned(dtype) ? -count / 2 : 0;
+  return {mode, low + unused, low + count - 1};
+}
+
+INLET_TF_OP(QuantizeV2,
+            "(input: float32, min_range: float32, max_range: float32) -> (output: T, output_min: "
+            "float32, output_max: float32) {mode: string = 'MIN_COMBINED', round_mode: string = "
+            "'HALF_AWAY_FROM_ZERO', narrow_range: bool = false, axis: int = -1, "
+            "ensure_minimum_range: float = 0.01}") {
+  const Value x = op.input("input");
+  const DType dtype = op.result_dtype();
+  const Levels levels = LevelsOf(op, dtype);
+  const bool to_even =
+      op.choice("round_mode", {"HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"}) == "HALF_TO_EVEN";
+  op.Require(!to_even || levels.mode == "SCALED", "HALF_TO_EVEN needs the mode SCALED");
+  const Value given_min = Bound(op, "min_range", x), given_max = Bound(op, "max_range", x);
+  const Value least_width = op.Mul(op.Max(op.Max(op.Abs(given_min), op.Abs(given_max)), 1),
+                                   op.attr("ensure_minimum_range").f());
+  Value min = op.Min(given_min, 0);
+  Value max = op.Max(op.Max(given_max, op.Add(min, least_width)), 0);
+  // Dividing by a step instead of multiplying by `factor` would move ties.
+  const auto quantize = [&](Value scaled, Operand zero, std::string_view rounding) {
+    return op.Quantize(scaled, op.Scalar(1, kFloat), op.Scalar(zero, kFloat), dtype, levels.low,
+                       levels.high, rounding);
+  };
+  Value factor = op.Div(levels.high - levels.low, op.Sub(max, min));
+  Value y;
+  if (levels.mode == "SCALED") {
+    const Value low = op.Scalar(levels.low, kFloat), high = op.Scalar(levels.high, kFloat);
+    factor = op.Min(FactorFor(op, low, min), FactorFor(op, high, max));
+    min = op.Div(low, factor);
+    max = op.Div(high, factor);
+    y = quantize(op.Mul(x, factor), 0, to_even ? "half_even" : "half_away");
+  } else if (levels.mode == "MIN_FIRST") {
+    y = quantize(op.Mul(x, factor), op.Sub(levels.low, RoundHalfAway(op, op.Mul(min, factor))),
+                 "half_away");
+  } else {
+    y = quantize(op.Add(op.Mul(op.Sub(x, min), factor), levels.low), 0,
+                 IsSigned(dtype) ? "half_away" : "half_up");
+  }
+  const Sizes shape = min.rank() > 0 ? Sizes{min.dim(0)} : Sizes();
+  return {y, op.Reshape(min, shape), op.Reshape(max, shape)};
+}
+
+INLET_TF_OP(Dequantize,
+            "(input: T, min_range: float32, max_range: float32) -> (output: dtype) {mode: string = "
+            "'MIN_COMBINED', narrow_range: bool = false, axis: int = -1, dtype: type = float32}") {
+  const Value x = op.input("input");
+  const auto [mode, low, high] = LevelsOf(op, x.dtype());
+  const Value min = Bound(op, "min_range", x), max = Bound(op, "max_range", x);
+  const Value zero = op.Scalar(0, kFloat);
+  Value step = op.Div(op.Sub(max, min), high - low);
+  Value y;
+  if (mode == "SCALED") {
+    step = op.Div(max, high);
+    y = op.Dequantize(x, low == 0 ? step : op.Max(op.Div(min, low), step), zero);
+  } else if (mode == "MIN_FIRST") {
+    const Value first =
+        op.Select(op.Eq(min, max), min, op.Mul(RoundHalfAway(op, op.Div(min, step)), step));
+    y = op.Add(op.Dequantize(x, step, zero), op.Sub(first, op.Mul(step, low)));
+  } else {
+    y = op.Add(op.Dequantize(x, step, op.Scalar(low, kFloat)), min);
+  }
+  return op.Cast(y, op.result_dtype());
+}
+
+}  // namespace
+}  // namespace inlet::tf
