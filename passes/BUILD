@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -13,5 +13,25 @@ cc_library(
         "//passes/simplify",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
+    ],
+)
+
+cc_test(
+    name = "passes_test",
+    size = "small",
+    srcs = glob([
+        "*_test.cc",
+        "test_util.*",
+    ]),
+    deps = [
+        ":passes",
+        "//ir",
+        "//ir/text",
+        "//ops/core",
+        "//passes/backend",
+        "//passes/inference",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -74,26 +74,33 @@ struct TrailingMean {
 
 std::optional<TrailingMean> AsTrailingMean(Value value) {
   const Node* reduce = value.DefinedBy(core::kReduce);
-  if (reduce == nullptr || reduce->attr("kind").s() != "mean" || !reduce->attr("keep_dims").b()) {
-    return std::nullopt;
-  }
+  if (reduce == nullptr || reduce->attr("kind").s() != "mean") return std::nullopt;
   const Value of = reduce->operand(0);
   Ints axes = reduce->attr("axes").ints();
   std::erase_if(axes, [&](int64_t axis) { return of.dim(axis) == 1; });
   if (axes.empty() || of.rank() < 0) return std::nullopt;
   const int first = static_cast<int>(std::ranges::min(axes));
   for (int axis = first; axis < of.rank(); ++axis) {
-    if (value.dim(axis) != 1) return std::nullopt;
+    if (of.dim(axis) != 1 && std::ranges::count(axes, axis) == 0) return std::nullopt;
   }
   return TrailingMean{of, first};
+}
+
+// Whether `statistic` broadcasts one element to each group of `x` that starts at `axis`.
+bool LinesUp(Value statistic, Value x, int axis) {
+  Dims dims = x.dims();
+  std::fill(dims.begin() + axis, dims.end(), 1);
+  return statistic.dims() == dims;
 }
 
 // The mean that `centred` takes from x, if it is x - mean(x).
 std::optional<TrailingMean> AsCentred(Value centred) {
   const Node* sub = centred.DefinedBy(core::kSub);
   if (sub == nullptr) return std::nullopt;
-  const std::optional<TrailingMean> mean = AsTrailingMean(sub->operand(1));
-  return mean && mean->of == sub->operand(0) ? mean : std::nullopt;
+  const std::optional<TrailingMean> mean = AsTrailingMean(BeforeView(sub->operand(1)));
+  const bool centres =
+      mean && mean->of == sub->operand(0) && LinesUp(sub->operand(1), mean->of, mean->axis);
+  return centres ? mean : std::nullopt;
 }
 
 Value SquareRoot(Value square) {
@@ -109,15 +116,17 @@ struct Spread {
   Value centred;
 };
 
-std::optional<Spread> AsSpread(const Node* root) {
-  const Node* add = root != nullptr ? root->operand(0).DefinedBy(core::kAdd) : nullptr;
+// `root` is sqrt or rsqrt.
+std::optional<Spread> AsSpread(Value value, const OpDef& root) {
+  const Node* call = BeforeView(value).DefinedBy(root);
+  const Node* add = call != nullptr ? call->operand(0).DefinedBy(core::kAdd) : nullptr;
   for (int i = 0; add != nullptr && i < 2; ++i) {
     const std::optional<double> epsilon = ScalarValue(add->operand(i));
     const std::optional<TrailingMean> variance = AsTrailingMean(add->operand(1 - i));
     if (!epsilon || !variance || !IsFloat(variance->of.dtype())) continue;
     const Value centred = SquareRoot(variance->of);
     const std::optional<TrailingMean> mean = AsCentred(centred);
-    if (mean && mean->axis == variance->axis && add->result().rank() == centred.rank()) {
+    if (mean && mean->axis == variance->axis && LinesUp(value, mean->of, mean->axis)) {
       return Spread{{mean->of, mean->axis, *epsilon}, centred};
     }
   }
@@ -126,10 +135,10 @@ std::optional<Spread> AsSpread(const Node* root) {
 
 // rsqrt(spread), perhaps times a scale.
 std::optional<Spread> AsScaledInverse(Value value) {
-  if (const Node* rsqrt = value.DefinedBy(core::kRsqrt)) return AsSpread(rsqrt);
+  if (std::optional<Spread> spread = AsSpread(value, core::kRsqrt)) return spread;
   const Node* mul = value.DefinedBy(core::kMul);
   for (int i = 0; mul != nullptr && i < 2; ++i) {
-    if (std::optional<Spread> spread = AsSpread(mul->operand(i).DefinedBy(core::kRsqrt))) {
+    if (std::optional<Spread> spread = AsSpread(mul->operand(i), core::kRsqrt)) {
       spread->norm.scale = mul->operand(1 - i);
       return spread;
     }
@@ -142,7 +151,7 @@ Value RecognizeCentred(Node& node, Rewriter& r) {
   for (int i = 0; i < (node.Is(core::kMul) ? 2 : 1); ++i) {
     const Value other = node.operand(1 - i);
     const std::optional<Spread> spread =
-        node.Is(core::kMul) ? AsScaledInverse(other) : AsSpread(other.DefinedBy(core::kSqrt));
+        node.Is(core::kMul) ? AsScaledInverse(other) : AsSpread(other, core::kSqrt);
     if (spread && spread->centred == node.operand(i)) return Build(r, spread->norm);
   }
   return {};
@@ -175,6 +184,10 @@ Value AbsorbParameter(Node& node, Rewriter& r) {
   for (int i = 0; i < 2; ++i) {
     std::optional<LayerNorm> norm = AsLayerNorm(node.operand(i), r.region());
     if (!norm || norm->bias || (node.Is(core::kMul) && norm->scale)) continue;
+    if (node.Is(core::kAdd) && UniformValue(node.operand(1 - i)) == 0 &&
+        SameDims(norm->x, node.result())) {
+      return node.operand(i);
+    }
     (node.Is(core::kMul) ? norm->scale : norm->bias) = node.operand(1 - i);
     return Build(r, *norm);
   }

@@ -40,7 +40,11 @@ bool SameDims(Value a, Value b) {
   return a.type().has_rank() && b.type().has_rank() && a.dims() == b.dims();
 }
 
+Value BeforeView(Value value) { return IsView(value.node()) ? value.node()->operand(0) : value; }
+
 std::optional<double> UniformValue(Value value) {
+  value = BeforeView(value);
+  if (const Node* broadcast = value.DefinedBy(core::kBroadcast)) value = broadcast->operand(0);
   const Tensor* tensor = value.constant();
   if (tensor == nullptr || tensor->size() == 0 || IsComplex(tensor->dtype())) return std::nullopt;
   const int64_t stored = tensor->is_splat() ? 1 : tensor->size();

@@ -27,7 +27,10 @@ bool IsDefinedInside(Value value, const Node& owner);
 
 bool SameDims(Value a, Value b);
 
-// The number that all elements of a constant hold. It looks at no large constant but a splat.
+// The operand of a view; any other value as it is.
+Value BeforeView(Value value);
+
+// The number that all elements hold, of a constant or its broadcast. It reads no large weights.
 std::optional<double> UniformValue(Value value);
 
 // The content of `value`, if every element is known.

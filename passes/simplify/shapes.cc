@@ -103,7 +103,7 @@ Value TransposeToView(Node& node, Rewriter& r) {
   std::erase_if(moved, [&](int64_t axis) { return x.dim(axis) == 1; });
   if (!std::ranges::is_sorted(moved)) return {};
   if (const Value view = StaticView(r, x, node.result())) return view;
-  return IsView(x.node()) ? StaticView(r, x.node()->operand(0), node.result()) : Value();
+  return StaticView(r, BeforeView(x), node.result());
 }
 
 // What `value` is with its last two axes swapped, if the graph already has that.
