@@ -50,7 +50,7 @@ TEST(RequireStatic, NamesCausesAndNotConsequences) {
       input "image" %x: float32[batch, 3]
       input "mask" %mask: bool[3]
       %y = concat(%x, %x, axis=0) from "twice"
-      %z = nonzero(%mask) from "where"
+      %z = non_zero(%mask) from "where"
       output %y
       output %z)"));
   EXPECT_THAT(status.message(), AllOf(HasSubstr("input 'image' is float32[batch, 3]"),
@@ -68,8 +68,7 @@ std::unique_ptr<Module> Scan(std::string_view step, std::string_view row) {
                                 step, R"(
       %shape = shape(%x)
       %length = gather(%shape, %zero, axis=0, batch_dims=0)
-      %trips, %last, %y = while(%zero, %zero, %x)
-          condition(%i: int64[], %j: int64[], %a) {
+      %trips, %last, %y = while(%zero, %zero, %x) condition(%i: int64[], %j: int64[], %a) {
         %before_end = lt(%i, %length)
         %before_most = lt(%j, %most)
         %more = and(%before_end, %before_most)

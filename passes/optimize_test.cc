@@ -33,8 +33,8 @@ std::string AfterConv(std::string_view rest) {
 std::string BatchNorm(std::string_view variance) {
   return absl::StrCat("%v = const float32[4] ", variance, R"(
       %m = const float32[4] ~
-      %y = composite(%conv, %c, %c, %m, %v, name="batch_norm", axis=3, epsilon=0.25)
-          body(%in, %scale, %offset, %mean, %variance) {
+      %y = composite(%conv, %c, %c, %m, %v, name="batch_norm", axis=3,
+                     epsilon=0.25) body(%in, %scale, %offset, %mean, %variance) {
         %epsilon = const float32[] {0.25}
         %sum = add(%variance, %epsilon)
         %inverse = rsqrt(%sum)
@@ -198,11 +198,10 @@ TEST(Optimize, RecognizesLayerNorm) {
 }
 
 TEST(Layout, TransposesMoveUntilTheyCancel) {
-  Check(
-      {.layout = Layout::kNchw},
-      {
-          {"element-wise, pad, concat and slice",
-           AfterConv(absl::StrCat(R"(
+  Check({.layout = Layout::kNchw},
+        {
+            {"element-wise, pad, concat and slice",
+             AfterConv(absl::StrCat(R"(
                %a = mul(%conv, %c)
                %b = concat(%a, %conv, axis=3)
                %low = const int64[4] {0, 1, 2, 0}
@@ -211,37 +210,40 @@ TEST(Layout, TransposesMoveUntilTheyCancel) {
                %stop = const int64[2] {4, 4}
                %step = const int64[2] {1, 1}
                %s = slice(%p, %start, %stop, %step, axes=[1, 3]))",
-                                  Conv("%y", "%s, %w"))),
-           "transpose conv mul concat pad slice conv transpose", "OIHW"},
-          {"pool, resize and mean", AfterConv(absl::StrCat("%p = pool(%conv, ", kWindow, R"(,
+                                    Conv("%y", "%s, %w"))),
+             "transpose conv mul concat pad slice conv transpose", "OIHW"},
+            {"pool, resize and mean", AfterConv(absl::StrCat("%p = pool(%conv, ", kWindow, R"(,
                    kind="max", size=[3, 3])
                %sizes = const int64[2] {5, 7}
                %r = resize(%p, %sizes, layout="NHWC", method="linear", coordinates="half_pixel")
                %s = softmax(%r, axis=3)
                %y = reduce(%s, kind="mean", axes=[1, 2], keep_dims=false))")),
-           "transpose conv pool resize softmax reduce"},
-          {"a reduction that leaves a transpose",
-           AfterConv(R"(%y = reduce(%conv, kind="sum", axes=[1], keep_dims=false))"),
-           "transpose conv reduce transpose"},
-          {"arg_reduce and shape",
-           AfterConv("%y = arg_reduce(%conv, kind=\"max\", axis=3)\n%s = shape(%conv)\noutput %s"),
-           "transpose conv arg_reduce shape gather"},
-          {"batch norm", AfterConv(BatchNorm("{0.5, 1.0, 2.0, 0.0}")),
-           "transpose conv batch_norm transpose", "axis=1"},
-          {"a widening broadcast",
-           AfterConv("%k = const float32[2, 1, 1, 1, 4] ~\n%y = mul(%conv, %k)"),
-           "transpose conv transpose mul"},
-          {"one dimension",
-           absl::StrCat(R"(
+             "transpose conv pool resize softmax reduce"},
+            {"a reduction that leaves a transpose",
+             AfterConv(R"(%y = reduce(%conv, kind="sum", axes=[1], keep_dims=false))"),
+             "transpose conv reduce transpose"},
+            {"arg_reduce and shape", AfterConv(R"(
+               %wide = concat(%conv, %conv, axis=3)
+               %y = arg_reduce(%wide, kind="max", axis=3)
+               %s = shape(%wide)
+               output %s)"),
+             "transpose conv concat arg_reduce shape gather"},
+            {"batch norm", AfterConv(BatchNorm("{0.5, 1.0, 2.0, 0.0}")),
+             "transpose conv batch_norm transpose", "axis=1"},
+            {"a widening broadcast",
+             AfterConv("%k = const float32[2, 1, 1, 1, 4] ~\n%y = mul(%conv, %k)"),
+             "transpose conv transpose mul"},
+            {"one dimension",
+             absl::StrCat(R"(
                input %x: float32[n, 1, t, 2]
                %w = const float32[3, 3, 2, 2] ~)",
-                        Conv("%a", "%x, %w"), R"(
+                          Conv("%a", "%x, %w"), R"(
                %b = squeeze(%a, axes=[1])
                %c = relu(%b)
                %d = expand_dims(%c, axes=[1]))",
-                        Conv("%y", "%d, %w"), "output %y"),
-           "transpose conv squeeze relu expand_dims conv transpose"},
-      });
+                          Conv("%y", "%d, %w"), "output %y"),
+             "transpose conv squeeze relu expand_dims conv transpose"},
+        });
 }
 
 TEST(Layout, ToChannelsLast) {

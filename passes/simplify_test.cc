@@ -115,12 +115,12 @@ TEST(Simplify, MergesDuplicates) {
        "random random sub"},
       {"sizes that depend on data", R"(
          input %x: bool[5]
-         %a = nonzero(%x)
-         %b = nonzero(%x)
+         %a = non_zero(%x)
+         %b = non_zero(%x)
          %size = shape(%a)
          %y = reshape(%b, %size)
          output %y)",
-       "nonzero"},
+       "non_zero"},
       {"equal content", R"(
          input %x: float32[n, m]
          %e = exp(%x)
