@@ -78,3 +78,18 @@ cc_library(
         "@com_google_absl//absl/types:span",
     ],
 )
+
+cc_library(
+    name = "importer",
+    srcs = ["importer.cc"],
+    hdrs = ["importer.h"],
+    deps = [
+        ":decode",
+        ":graph_source",
+        ":model_signature",
+        "//frontend/import",
+        "//ir",
+        "//passes/lower",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)

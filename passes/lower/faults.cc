@@ -1,0 +1,74 @@
+#include "passes/lower/faults.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/strings/str_join.h"
+#include "ir/module.h"
+#include "ir/status.h"
+
+namespace inlet {
+namespace {
+
+// A tensor below `node` that --inputs could name: of the graph itself, and holding numbers.
+std::string SuggestCut(const Node* node) {
+  for (int steps = 0; node != nullptr && !node->is_boundary() && steps < 16; ++steps) {
+    if (node->parent().owner() != nullptr || node->origin().empty()) return "";
+    const Node* user = nullptr;
+    for (const Value result : node->results()) {
+      if (result.is_unused()) continue;
+      if (IsData(result.dtype()) && node->origin().rep()->first == nullptr) {
+        return absl::StrCat(Printable(node->origin().Name()), ":", result.index());
+      }
+      user = result.first_use()->user;
+    }
+    node = user;
+  }
+  return "";
+}
+
+std::string DescribeUnknown(absl::Span<const Node* const> nodes) {
+  absl::btree_map<std::string_view, std::vector<const Node*>> by_name;
+  for (const Node* node : nodes) by_name[node->attr("_op").s()].push_back(node);
+  std::string text =
+      absl::StrCat(by_name.size(), " unsupported operator", by_name.size() == 1 ? ":" : "s:");
+  for (const auto& [name, users] : by_name) {
+    absl::StrAppend(&text, "\n  ", Printable(name), ": ", users.size(),
+                    users.size() == 1 ? " node, " : " nodes, such as ",
+                    Quoted(users.front()->origin().Name()));
+  }
+  const std::string cut = SuggestCut(nodes.back());
+  absl::StrAppend(&text, "\nCut the graph below them with ",
+                  cut.empty() ? "--inputs" : absl::StrCat("--inputs='", cut, "'"),
+                  " or above them with --outputs, or keep them as opaque calls with "
+                  "--keep-unsupported.");
+  return text;
+}
+
+}  // namespace
+
+absl::Status Report(absl::Span<const Fault> faults) {
+  constexpr size_t kMostShown = 10;
+  std::vector<const Node*> unknown;
+  std::vector<std::string> lines;
+  size_t others = 0;
+  absl::StatusCode code = absl::StatusCode::kOk;
+  for (const Fault& fault : faults) {
+    if (fault.status.ok()) {
+      unknown.push_back(fault.node);
+    } else if (++others <= kMostShown) {
+      if (others == 1) code = fault.status.code();
+      lines.push_back(absl::StrCat(fault.node != nullptr ? fault.node->Describe() + ": " : "",
+                                   fault.status.message()));
+    }
+  }
+  if (others > kMostShown) lines.push_back(absl::StrCat("and ", others - kMostShown, " more"));
+  if (!unknown.empty()) {
+    code = absl::StatusCode::kUnimplemented;
+    lines.insert(lines.begin(), DescribeUnknown(unknown));
+  }
+  return {code, absl::StrJoin(lines, "\n")};
+}
+
+}  // namespace inlet

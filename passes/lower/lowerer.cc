@@ -1,0 +1,136 @@
+#include "passes/lower/lowerer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "ops/tf/signature.h"
+#include "ops/tf/structure.h"
+
+namespace inlet {
+
+Lowerer::Lowerer(const Module& tf, Module& core, tf::Store& store, const LowerOptions& options,
+                 bool is_lenient)
+    : store_(store),
+      options_(options),
+      is_lenient_(is_lenient),
+      builder_(core, store),
+      objects_(tf.value_id_limit()) {}
+
+Objects Lowerer::Get(absl::Span<const Value> values) const {
+  Objects objects;
+  for (const Value value : values) objects.push_back(Get(value));
+  return objects;
+}
+
+void Lowerer::Set(Value value, tf::Object object) {
+  if (options_.annotate && IsData(value.dtype())) {
+    Type type = object.value ? object.value.type().WithoutContent() : Type(value.dtype());
+    if (Is(object, tf::Handle::kReference)) {
+      const tf::Cell& cell = *object.handle->cell;
+      const bool keeps_shape =
+          !cell.current || cell.current.value.dims() == cell.variable.type.dims();
+      if (cell.variable.type.StaticShape() && keeps_shape) type = cell.variable.type;
+    }
+    value.set_type(type);
+  }
+  objects_[value.id()] = std::move(object);
+}
+
+tf::Object Lowerer::Dereference(const tf::Object& object, const Node* by) {
+  return Is(object, tf::Handle::kReference) ? store_.Read(*object.handle->cell, by) : object;
+}
+
+Value Lowerer::Truth(const tf::Object& object, const Node& by) {
+  core::Builder& b = builder_;
+  const Value x = Dereference(object, &by).value;
+  if (!b.Require(static_cast<bool>(x), "the condition must be a tensor of numbers")) return {};
+  if (x.rank() > 0) return b.Gt(x.type().ElementCount(), 0);
+  const Value is_set = x.dtype() == DType::kBool ? x : b.Ne(x, 0);
+  if (x.rank() == 0) return is_set;
+  const Value shape = b.ShapeOf(x);
+  return b.Select(b.Eq(shape.dim(0), 0), b.ReduceAll("any", is_set),
+                  b.Gt(b.ReduceAll("prod", shape), 0));
+}
+
+bool Lowerer::Collect(const Node& node) {
+  if (builder_.ok()) return true;
+  const Module& core = builder_.module();
+  if (!is_exhausted_) faults_.push_back({&node, builder_.status()});
+  is_exhausted_ |= absl::IsResourceExhausted(builder_.TakeStatus()) &&
+                   core.node_id_limit() >= core.limits().max_nodes;
+  return false;
+}
+
+Objects Lowerer::LowerRegion(const Region& region) {
+  for (const Node& node : region) {
+    if (is_exhausted_) return Objects(region.results().size());
+    LowerNode(node);
+  }
+  return Get(region.results());
+}
+
+void Lowerer::LowerNode(const Node& node) {
+  builder_.set_origin(node.origin());
+  Objects results = node.regions().empty()      ? LowerOperator(node)
+                    : node.Is(tf::kWhileRegion) ? LowerLoop(*this, node)
+                                                : LowerBranches(*this, node);
+  if (!Collect(node)) results.clear();
+  if (results.empty() && is_lenient_) {
+    results = MakeOpaque(node, {});
+    builder_.TakeStatus().IgnoreError();
+  }
+  results.resize(node.result_count());
+  for (int i = 0; i < node.result_count(); ++i) {
+    if (results[i].value && !node.origin().empty()) {
+      builder_.module().NameTensor(node.origin(), i, results[i].value);
+    }
+    Set(node.result(i), std::move(results[i]));
+  }
+}
+
+Objects Lowerer::LowerOperator(const Node& node) {
+  const bool is_unknown = node.Is(tf::kUnknown);
+  if (is_unknown && !options_.keep_unsupported) {
+    faults_.push_back({&node});
+    return {};
+  }
+  const Objects operands = Get(node.operands());
+  if (!std::ranges::all_of(operands, &tf::Object::operator bool)) return {};
+  if (is_unknown) return MakeOpaque(node, operands);
+  tf::Results results = builder_.Lower(node, operands);
+  return {std::make_move_iterator(results.objects.begin()),
+          std::make_move_iterator(results.objects.end())};
+}
+
+Objects Lowerer::MakeOpaque(const Node& node, absl::Span<const tf::Object> operands) {
+  Values values;
+  for (const tf::Object& operand : operands) {
+    values.push_back(Dereference(operand, &node).value);
+    builder_.Require(static_cast<bool>(values.back()),
+                     "an opaque call cannot take a string, list or resource");
+  }
+  Attributes attributes = node.attrs();
+  const std::vector<PartialShape> shapes =
+      attributes[attributes.Has("output_shapes") ? "output_shapes" : "_output_shapes"].shapes();
+  for (const char* name : {"_op", "_output_shapes"}) attributes.Erase(name);
+  const auto is_tensor = [](Value value) { return value.dtype() <= DType::kComplex128; };
+  Types types;
+  for (const Value result : node.results()) {
+    const size_t index = result.index();
+    if (is_tensor(result)) {
+      types.push_back(
+          tf::DeclaredType(result.dtype(), index < shapes.size() ? shapes[index] : std::nullopt));
+    } else if (!is_lenient_ && result.dtype() != DType::kControl) {
+      builder_.Fail(Invalid("an opaque call cannot give a ", result.dtype()));
+    }
+  }
+  const Values called = builder_.Call(node.attr("_op").s(), values, attributes, types);
+  if (called.size() != types.size()) return {};
+  Objects results;
+  const Value* next = called.data();
+  for (const Value result : node.results())
+    results.emplace_back(is_tensor(result) ? *next++ : Value());
+  return results;
+}
+
+}  // namespace inlet
