@@ -38,3 +38,19 @@ cc_library(
         "@com_google_protobuf//:protobuf",
     ],
 )
+
+cc_test(
+    name = "export_test",
+    size = "small",
+    srcs = ["export_test.cc"],
+    deps = [
+        ":onnx",
+        ":proto",
+        "//ir",
+        "//ir/text",
+        "//ops/core",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <iterator>
+#include <utility>
 
 #include "absl/log/check.h"
 #include "absl/strings/cord.h"
@@ -48,7 +49,7 @@ absl::Cord MoveWeightsOut(GraphProto& graph, const std::string& location) {
 
 absl::Status Fill(OutputFile& file, const absl::Cord& content) {
   for (std::string_view chunk : content.Chunks()) file.Write(chunk);
-  return file.Flush();
+  return file.Close();
 }
 
 }  // namespace
@@ -114,6 +115,8 @@ absl::Status Write(ModelProto& model, const std::string& path, const ExportOptio
   INLET_REQUIRE(fits() && model.SerializeToString(&content), "even without its weights, the ONNX ",
                 "file would exceed ", options.max_file_bytes, " bytes; select fewer outputs");
   INLET_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path, options.models));
+  INLET_REQUIRE(data.empty() || file.is_replacement(), "the weights need a file of their own, ",
+                "which cannot lie beside ", Quoted(path), "; write to an ordinary file");
   INLET_RETURN_IF_ERROR(Fill(file, content));
   if (!data.empty()) {
     INLET_ASSIGN_OR_RETURN(OutputFile weights, OutputFile::Create(DataPath(path), options.models));

@@ -1,0 +1,241 @@
+#include "tools/onnx/export.h"
+
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <set>
+
+#include "absl/log/check.h"
+#include "absl/strings/str_join.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "ir/text/parser.h"
+#include "ops/core/builder.h"
+#include "tools/onnx/onnx.pb.h"
+
+namespace inlet::onnx {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+std::string Path() { return testing::TempDir() + "/model.onnx"; }
+
+std::string Read(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+std::unique_ptr<Module> Parse(std::string_view text) {
+  auto module = ParseModule(absl::StrCat("inlet 1 core\n", text), {&core::CoreDialect()});
+  CHECK_OK(module.status()) << text;
+  return *std::move(module);
+}
+
+// Each name is defined once, and before its uses.
+void CheckNames(const GraphProto& graph, std::set<std::string> visible) {
+  for (const TensorProto& tensor : graph.initializer()) visible.insert(tensor.name());
+  for (const ValueProto& input : graph.input()) visible.insert(input.name());
+  for (const NodeProto& node : graph.node()) {
+    for (const std::string& name : node.input()) {
+      EXPECT_TRUE(name.empty() || visible.contains(name)) << name;
+    }
+    for (const AttributeProto& attribute : node.attribute()) CheckNames(attribute.g(), visible);
+    for (const std::string& name : node.output()) EXPECT_TRUE(visible.insert(name).second) << name;
+  }
+  for (const ValueProto& output : graph.output()) EXPECT_TRUE(visible.contains(output.name()));
+}
+
+GraphProto Exported(const Module& module, const ExportOptions& options = {}) {
+  EXPECT_EQ(Export(module, Path(), options), absl::OkStatus());
+  ModelProto model;
+  EXPECT_TRUE(model.ParseFromString(Read(Path())));
+  CheckNames(model.graph(), {});
+  return model.graph();
+}
+
+// "Less If{Neg}{Identity}".
+std::string Operators(const GraphProto& graph) {
+  return absl::StrJoin(graph.node(), " ", [](std::string* out, const NodeProto& node) {
+    *out += node.op_type();
+    for (const AttributeProto& attribute : node.attribute()) {
+      if (attribute.has_g()) absl::StrAppend(out, "{", Operators(attribute.g()), "}");
+    }
+  });
+}
+
+// "x[n,3]".
+std::vector<std::string> Ports(const google::protobuf::RepeatedPtrField<ValueProto>& values) {
+  std::vector<std::string> ports;
+  for (const ValueProto& value : values) {
+    const auto append = [](std::string* out, const ValueProto::Dimension& dim) {
+      *out += dim.has_size() ? absl::StrCat(dim.size()) : dim.symbol();
+    };
+    ports.push_back(absl::StrCat(
+        value.name(), "[", absl::StrJoin(value.type().tensor().shape().dim(), ",", append), "]"));
+  }
+  return ports;
+}
+
+constexpr std::string_view kValues = R"(
+input %f: float32[n, 4]
+input %h: float16[4]
+input %d: float64[4]
+input %i: int32[4]
+input %l: int64[4]
+input %b: bool[4]
+input %p: bool[]
+input %k: int64[]
+input %nhwc: float32[1, 8, 8, 2]
+input %nchw: float32[1, 2, height, width]
+input %filter: float32[2, 2, 3, 3]
+%zero = const int64[] {0}
+%one = const int64[] {1}
+)";
+
+std::unique_ptr<Module> Computing(std::string_view y) {
+  return Parse(absl::StrCat(kValues, y, "\noutput %y"));
+}
+
+TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"%y = max(%f, %f)", "Max"},
+      {"%y = max(%l, %l)", "Less Where"},
+      {"%y = add(%h, %h)", "Cast Cast Add Cast"},
+      {"%y = select(%b, %b, %b)", "Cast Cast Where Cast"},
+      {"%y = rem(%l, %l)", "Div Mul Sub"},
+      {"%y = gather(%f, %one, axis=1, batch_dims=0)", "Gather"},
+      {"%y = gather(%f, %l, axis=1, batch_dims=0)", "Less Where Gather"},
+      {R"(%y = reduce(%f, kind="mean", axes=[1], keep_dims=false))", "ReduceMean"},
+      {R"(%y = reduce(%f, kind="mean", axes=[0], keep_dims=false))",
+       "Shape Gather ReduceProd ReduceSum Cast Div"},
+      {R"(%y = reduce(%f, kind="sum", axes=[], keep_dims=false))", "Identity"},
+      {"%y = matmul(%f, %f, transpose_a=true, transpose_b=false)", "Gemm"},
+      {"%y = const float32[1000, 1000] {2.0}", "ConstantOfShape"},
+      {R"(%y = conv(%nchw, %filter, layout="NCHW", filter_layout="OIHW", groups=1,
+                    strides=[2, 2], dilations=[1, 1], same=true))",
+       "Conv"},
+      {R"(%y = pool(%nhwc, layout="NHWC", kind="max", size=[2, 2], strides=[2, 2],
+                    dilations=[1, 1], pad_low=[0, 0], pad_high=[0, 0]))",
+       "Transpose MaxPool Transpose"},
+      {R"(%s = const int64[2] {16, 16}
+          %y = resize(%nhwc, %s, layout="NHWC", method="nearest", coordinates="half_pixel"))",
+       "Resize"},
+      {R"(%z = fft(%f, kind="real", axis=1)
+          %y = imag(%z))",
+       "Unsqueeze DFT Squeeze Gather"},
+      {R"(%y = composite(%f, name="elu") body(%x) { yield %x })", "Elu"},
+      {R"(%y = composite(%d, name="elu") body(%x) {
+            %e = exp(%x)
+            yield %e
+          })",
+       "Exp"},
+      {R"(%y = if(%p) then {
+            %e = exp(%f)
+            yield %e
+          } else { yield %f })",
+       "If{Exp}{Identity}"},
+      {R"(assert(%p, message="sorry")
+          %y = exp(%f))",
+       "Not Cast Gather Exp"},
+      {R"(%y = while(%k) condition(%c) {
+            %go = ne(%c, %zero)
+            yield %go
+          } body(%c) {
+            %less = sub(%c, %one)
+            yield %less
+          })",
+       "Equal Not Loop{Sub Equal Not}"},
+      {R"(%list = const float64[3, 4] {0.0}
+          %three = const int64[] {3}
+          %count, %y = while(%zero, %list) condition(%t: int64[], %rows) {
+            %go = lt(%t, %three)
+            yield %go
+          } body(%t: int64[], %rows) {
+            %row = exp(%d)
+            %more = put(%rows, %t, %row, grow=false)
+            %next = add(%t, %one)
+            yield %next, %more
+          })",
+       "Loop{Exp Add Identity}"},
+  };
+  for (const auto& [program, operators] : cases) {
+    EXPECT_EQ(Operators(Exported(*Computing(program))), operators) << program;
+  }
+}
+
+TEST(ExportTest, KeepsTheInterface) {
+  const GraphProto graph = Exported(*Parse(R"(
+input "x" %x: float32[batch, 3]
+input "odd\xff" %odd: float32[]
+variable "calls" int32[] (stored=int32[] {7}) as %calls: int32[]
+variable "weight" float32[] as %weight: float32[]
+%y = concat(%x, %x, axis=0) from "joined"
+%c = const int32[] {1} from "y"
+%more = add(%calls, %c)
+output "y" %y
+output "again" %y
+output "x" %x
+output "weight" %c
+assign "calls" %more)"));
+  EXPECT_THAT(Ports(graph.input()), ElementsAre("x[batch,3]", "odd\\xff[]", "calls[]", "weight[]"));
+  EXPECT_THAT(Ports(graph.output()), ElementsAre("y[2 * batch,3]", "again[2 * batch,3]",
+                                                 "x[batch,3]", "weight#1[]", "calls/updated[]"));
+  EXPECT_EQ(Operators(graph), "Concat Add Identity Identity");
+  EXPECT_EQ(graph.node(0).name(), "joined");
+  EXPECT_EQ(graph.initializer(0).name(), "calls");
+  EXPECT_EQ(graph.initializer(0).raw_data(), std::string_view("\7\0\0\0", 4));
+}
+
+TEST(ExportTest, MovesWeightsOutOfALargeModel) {
+  Module module(Level::kCore);
+  core::Builder b(module);
+  Value sum = module.AddInput("x", Type(DType::kInt32, {3000}));
+  std::vector<Tensor> weights;
+  for (const int64_t element : {1, 2}) {
+    weights.push_back(Tensor::FromInts(DType::kInt32, {3000}, Ints(3000, element)));
+    sum = b.Add(sum, b.Const(weights.back()));
+  }
+  module.SetOutputs({"y"}, {b.Add(sum, 5)});
+
+  EXPECT_EQ(Exported(module).initializer(1).raw_data(), weights[1].bytes());
+  EXPECT_FALSE(std::filesystem::exists(DataPath(Path())));
+  const std::string whole = Read(Path());
+  Exported(module);
+  EXPECT_EQ(Read(Path()), whole);
+
+  const GraphProto graph = Exported(module, {.max_file_bytes = 20'000});
+  std::vector<std::string> place;
+  for (const auto& entry : graph.initializer(1).external_data()) {
+    place.push_back(entry.key() + "=" + entry.value());
+  }
+  EXPECT_THAT(place, ElementsAre("location=model.onnx.data", "offset=12288", "length=12000"));
+  EXPECT_EQ(Read(DataPath(Path())).substr(12288), weights[1].bytes());
+  EXPECT_FALSE(graph.initializer(2).is_external());
+  EXPECT_THAT(Export(module, Path(), {.max_file_bytes = 10}).message(), HasSubstr("exceed 10"));
+}
+
+TEST(ExportTest, RefusesAndLeavesTheFileAlone) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {R"(%y = erf(%d) from "act")", "node 'act' (erf): onnxruntime has no Erf for float64"},
+      {R"(%y = if(%p) then {
+            %e = atan(%d) from "inner"
+            %s = sin(%e)
+            yield %s
+          } else { yield %d })",
+       "cannot export node 'inner'"},
+      {R"(%y = call(%f, callee="Mine") : float32[2])", "ONNX has no operator 'Mine'"},
+      {"%y = complex(%f, %f)", "no complex tensors"},
+      {"%z = complex(%f, %f)\n%t = tan(%z)\n%y = real(%t)", "no complex tan"},
+  };
+  std::ofstream(Path()) << "before";
+  for (const auto& [program, message] : cases) {
+    EXPECT_THAT(Export(*Computing(program), Path()).message(), HasSubstr(message));
+  }
+  EXPECT_THAT(Export(*Computing("%y = exp(%f)"), Path(), {.models = {Path()}}).message(),
+              HasSubstr("will not overwrite"));
+  EXPECT_EQ(Read(Path()), "before");
+}
+
+}  // namespace
+}  // namespace inlet::onnx
