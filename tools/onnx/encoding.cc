@@ -28,10 +28,11 @@ int DataTypeNumber(DType dtype) {
 
 // Returns the content of the file `location`.
 absl::Cord MoveWeightsOut(GraphProto& graph, const std::string& location) {
+  const std::string zeros(kExternalAlignment, '\0');
   absl::Cord data;
   for (TensorProto& tensor : *graph.mutable_initializer()) {
     if (tensor.raw_data().size() < kMinExternalBytes) continue;
-    data.Append(std::string(-data.size() % kExternalAlignment, '\0'));
+    data.Append(std::string_view(zeros).substr(0, -data.size() % kExternalAlignment));
     const auto add = [&](const char* key, const absl::AlphaNum& value) {
       TensorProto::Entry& entry = *tensor.add_external_data();
       entry.set_key(key);
