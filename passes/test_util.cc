@@ -77,6 +77,8 @@ void ExpectClose(const Tensor& actual, const Tensor& expected) {
   }
 }
 
+}  // namespace
+
 void ExpectSameResults(const Module& actual, const Module& expected) {
   int compared = 0;
   for (int seed = 0; seed < 7; ++seed) {
@@ -91,8 +93,6 @@ void ExpectSameResults(const Module& actual, const Module& expected) {
   }
   EXPECT_GT(compared, 0);
 }
-
-}  // namespace
 
 std::unique_ptr<Module> ParseCore(std::string_view text, const Limits& limits) {
   auto module = ParseModule(WithSeededTensors(absl::StrCat("inlet 1 core\n", text, "\n")),

@@ -16,6 +16,9 @@ std::unique_ptr<Module> ParseCore(std::string_view text, const Limits& limits = 
 // The operators but constants, in order: "conv relu while{lt}{add} gelu".
 std::string Outline(const Region& region);
 
+// On seeded inputs, on empty ones, and with NaN and infinity.
+void ExpectSameResults(const Module& actual, const Module& expected);
+
 struct RewriteCase {
   std::string_view name;
   std::string text;
@@ -23,8 +26,7 @@ struct RewriteCase {
   std::string_view mentions;  // Somewhere in the printed result.
 };
 
-// Runs the pipeline and checks the result's text, and that the evaluator gives what it gave before:
-// on seeded inputs, on empty ones, and with NaN and infinity.
+// Runs the pipeline and checks the result's text, and that the evaluator gives what it gave before.
 void CheckRewrite(const RewriteCase& test, PipelineOptions options = {}, const Limits& limits = {});
 
 }  // namespace inlet
