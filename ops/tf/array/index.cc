@@ -19,10 +19,8 @@ INLET_TF_OP(GatherV2,
             "(params: Tparams, indices: Tindices, axis: Taxis) -> (output: Tparams) "
             "{batch_dims: int = 0}") {
   const Value x = op.input("params");
-  Value indices = op.input("indices");
-  if (indices.dtype() == DType::kInt16) indices = AsInt64(op, indices);
-  int64_t batch_dims = op.attr("batch_dims").i();
-  if (batch_dims < 0) batch_dims += op.Rank(indices);
+  const Value indices = op.input("indices");
+  const int64_t batch_dims = op.attr("batch_dims").i();
   if (batch_dims != 0) return op.Gather(x, indices, op.constant_int("axis"), batch_dims);
   const AxisView view(op, x, op.input("axis"));
   return view.Restore(op.Gather(view.tensor(), indices, view.axis()));
@@ -42,8 +40,7 @@ INLET_TF_OP(GatherNd,
             "(params: Tparams, indices: Tindices) -> (output: Tparams) "
             "{bad_indices_policy: string = ''}") {
   const Value x = op.input("params");
-  Value indices = op.input("indices");
-  if (indices.dtype() == DType::kInt16) indices = AsInt64(op, indices);
+  const Value indices = op.input("indices");
   if (!IgnoresBadIndices(op)) return op.GatherNd(x, indices);
   const Value good = InRange(op, x, indices);
   const Value found = op.GatherNd(x, op.Select(op.ExpandDims(good, {-1}), indices, 0));
@@ -52,7 +49,7 @@ INLET_TF_OP(GatherNd,
 
 Value Scatter(Lowering& op, Value x, Value updates, std::string_view combine) {
   Value indices = op.input("indices");
-  if (indices.dtype() != DType::kInt32) indices = AsInt64(op, indices);
+  
   if (IgnoresBadIndices(op)) {
     const Value good = op.NonZero(InRange(op, x, indices));
     indices = op.GatherNd(indices, good);
@@ -95,10 +92,9 @@ INLET_TF_OP(ScatterNd,
 
 // These indices wrap around.
 Value UpdateRows(Lowering& op, Value updates, std::string_view combine) {
-  const Values operands = EnsureSameRank(op, {op.input("x"), updates});
-  op.Rank(operands[0]);
-  const Value rows = op.Mod(op.input("i", 1), Max(operands[0].dim(0), 1));
-  return ScatterRows(op, operands[0], rows, operands[1], combine);
+  const Value x = op.input("x");
+  const Value rows = op.Mod(AsInt64(op, op.input("i", 1)), op.Max(op.Gather(op.ShapeOf(x), 0), 1));
+  return ScatterRows(op, x, rows, updates, combine);
 }
 INLET_TF_OP(InplaceUpdate, "(x: T, i: int32, v: T) -> (y: T)") {
   return UpdateRows(op, op.input("v"), "replace");

@@ -30,8 +30,7 @@ INLET_TF_OP(Pack, "(values: N * T) -> (output: T) {axis: int = 0}") {
 }
 
 INLET_TF_OP(Tile, "(input: T, multiples: Tmultiples) -> (output: T) {Tmultiples: type = int32}") {
-  const Value multiples = op.input("multiples", 1);
-  return op.Tile(EnsureAxisPerRow(op, op.input("input"), multiples), multiples);
+  return op.Tile(op.input("input"), op.input("multiples", 1));
 }
 
 INLET_TF_OP(BroadcastTo, "(input: T, shape: Tidx) -> (output: T) {Tidx: type = int32}") {

@@ -32,16 +32,15 @@ INLET_TF_OP(ExpandDims, "(input: T, dim: Tdim) -> (output: T) {Tdim: type = int3
 INLET_TF_OP(Squeeze, "(input: T) -> (output: T) {squeeze_dims: list(int) = []}") {
   const Value x = op.input("input");
   const Ints& named = op.attr("squeeze_dims").ints();
+  if (!named.empty()) return op.Squeeze(x, named);
   const auto is_decided = [](Dim size) { return size == 1 || ProvablyDifferent(size, 1); };
-  if (named.empty() && (x.rank() < 0 || !absl::c_all_of(x.dims(), is_decided))) {
+  if (x.rank() < 0 || !absl::c_all_of(x.dims(), is_decided)) {
     const Value shape = op.ShapeOf(x);
     return op.Reshape(x, op.Gather(shape, Positions(op, op.Ne(shape, 1))));
   }
-  const int rank = op.Rank(x);
   Ints axes;
-  for (int axis = 0; axis < rank; ++axis) {
-    const auto names_it = [&](int64_t entry) { return op.Axis(entry, rank) == axis; };
-    if (named.empty() ? x.dim(axis) == 1 : absl::c_any_of(named, names_it)) axes.push_back(axis);
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.dim(axis) == 1) axes.push_back(axis);
   }
   return op.Squeeze(x, axes);
 }

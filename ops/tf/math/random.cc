@@ -137,6 +137,7 @@ Values UniformFloats(Lowering& op, const Block& block, DType dtype) {
   Values numbers(block.begin(), block.end());
   if (dtype == DType::kFloat64)
     numbers = {Pair(op, block[1], block[0]), Pair(op, block[3], block[2])};
+  op.Require(IsFloat(dtype), "needs floats, not ", dtype);
   const int64_t range = int64_t{1} << FractionBits(dtype);
   for (Value& number : numbers) number = op.Div(op.Cast(op.And(number, range - 1), dtype), range);
   return numbers;

@@ -22,6 +22,7 @@ Value Polynomial(Lowering& op, Value x, absl::Span<const double> coefficients) {
 }
 
 Value Special(Lowering& op, std::string_view name, Value (*formula)(Lowering&, Value)) {
+  op.Require(IsFloat(op.result_dtype()), "needs floats, not ", op.result_dtype());
   return op.Composite(name, op.input("x"), {}, [&](Value x) {
     return op.Cast(formula(op, op.Cast(x, WorkingDType(x.dtype()))), x.dtype());
   });
