@@ -49,7 +49,7 @@ INLET_TF_OP(GatherNd,
 
 Value Scatter(Lowering& op, Value x, Value updates, std::string_view combine) {
   Value indices = op.input("indices");
-  
+
   if (IgnoresBadIndices(op)) {
     const Value good = op.NonZero(InRange(op, x, indices));
     indices = op.GatherNd(indices, good);
@@ -93,7 +93,7 @@ INLET_TF_OP(ScatterNd,
 // These indices wrap around.
 Value UpdateRows(Lowering& op, Value updates, std::string_view combine) {
   const Value x = op.input("x");
-  const Value rows = op.Mod(AsInt64(op, op.input("i", 1)), op.Max(op.Gather(op.ShapeOf(x), 0), 1));
+  const Value rows = op.Mod(AsInt64(op, op.input("i", 1)), op.Max(SizeOf(op, x, 0), 1));
   return ScatterRows(op, x, rows, updates, combine);
 }
 INLET_TF_OP(InplaceUpdate, "(x: T, i: int32, v: T) -> (y: T)") {

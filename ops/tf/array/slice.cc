@@ -95,11 +95,10 @@ void AddRange(Lowering& op, Ranges& ranges, int axis, const Subscript& range) {
 Value Subscripted(Lowering& op, Value x) {
   using enum Subscript::Kind;
   const std::vector<Subscript> subscripts = ReadSubscripts(op);
-  const int rank = op.Rank(x);
-  const int skipped = rank - static_cast<int>(absl::c_count_if(subscripts, [](const Subscript& s) {
-                        return s.kind == kRange || s.kind == kIndex;
-                      }));
-  if (!op.Require(skipped >= 0, "too many indices for ", x.type())) return {};
+  const int used = static_cast<int>(absl::c_count_if(
+      subscripts, [](const Subscript& s) { return s.kind == kRange || s.kind == kIndex; }));
+  if (!op.Require(x.rank() < 0 || x.rank() >= used, "too many indices for ", x.type())) return {};
+  const Value whole = x;
   Ranges ranges;
   Ints new_axes;
   int axis = 0;  // Of x, from which each index drops one at once.
@@ -109,13 +108,13 @@ Value Subscripted(Lowering& op, Value x) {
         AddRange(op, ranges, axis++, subscript);
         break;
       case kIndex:
-        x = op.Gather(x, FromEnd(op, subscript.begin, x.dim(axis)), axis);
+        x = op.Gather(x, FromEnd(op, subscript.begin, SizeOf(op, x, axis)), axis);
         break;
       case kNewAxis:
         new_axes.push_back(axis + static_cast<int64_t>(new_axes.size()));
         break;
       case kEllipsis:
-        axis += skipped;
+        if (&subscript != &subscripts.back()) axis += op.Rank(whole) - used;
         break;
     }
   }

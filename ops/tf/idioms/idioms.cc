@@ -111,6 +111,10 @@ Values AsIndices(core::Builder& b, Value vector, int count) {
   return indices;
 }
 
+Operand SizeOf(core::Builder& b, Value x, int axis) {
+  return x.rank() > axis ? Operand(x.dim(axis)) : Operand(b.Gather(b.ShapeOf(x), axis));
+}
+
 Value Choose(core::Builder& b, Value condition, Operand on_true, Operand on_false) {
   const Dim known = ContentOf(condition);
   if (known.is_static()) return b.Scalar(known == 0 ? on_false : on_true, DType::kInt64);

@@ -47,6 +47,8 @@ Value AsInt64(core::Builder& b, Value x);
 Value AsIndex(core::Builder& b, Value x);
 // Always `count` scalars.
 Values AsIndices(core::Builder& b, Value vector, int count);
+// The size of an axis of `x`, whose rank may be unknown.
+Operand SizeOf(core::Builder& b, Value x, int axis);
 // A select between scalars that adds no node for a constant condition.
 Value Choose(core::Builder& b, Value condition, Operand on_true, Operand on_false);
 // A scalar index, of which a negative one counts back from `size`.
