@@ -32,6 +32,10 @@ Value Reduction(Lowering& op, std::string_view kind, Value x) {
   const Value axes = Flatten(op, op.input("reduction_indices"));
   const bool keep_dims = op.attr("keep_dims").b();
   if (axes.dim(0) == 0) return x;
+  if (axes.dim(0) == 1 && x.rank() < 0) {
+    const AxisView view(op, x, axes);
+    return view.Restore(op.Reduce(kind, view.tensor(), {view.axis()}, keep_dims));
+  }
   if (axes.constant() != nullptr) {
     return op.Reduce(kind, x, op.ConstantInts(axes, "reduction_indices"), keep_dims);
   }
