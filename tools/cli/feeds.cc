@@ -48,8 +48,9 @@ absl::StatusOr<std::vector<Slot>> FillSlots(const Module& module, const std::vec
     if (slot == nullptr) {
       Suggester suggester(feed.name);
       for (const Slot& each : slots) suggester.Consider(absl::StripSuffix(each.name, ":0"));
+      const std::string hint = suggester.Hint();
       return Invalid("--feeds: ", Quoted(feed.name), " is neither an input nor a parameter",
-                     suggester.Hint().empty() ? "; 'inlet import' lists them" : suggester.Hint());
+                     hint.empty() ? "; --inputs or --keep-variables may make it one" : hint);
     }
     INLET_REQUIRE(slot->value == nullptr, "--feeds: ", Quoted(slot->name), " is fed twice");
     slot->value = &feed.value;

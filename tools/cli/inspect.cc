@@ -23,7 +23,7 @@ constexpr size_t kMostOperatorLines = 4;
 
 std::string TypeText(const Inspection::TensorInfo& tensor) {
   const std::string_view dtype = tensor.dtype == DType::kUnknown ? "" : DTypeName(tensor.dtype);
-  if (!tensor.shape) return std::string(dtype);
+  if (!tensor.shape) return absl::StrCat(dtype, dtype.empty() ? "" : "[*]");
   const auto append = [](std::string* text, int64_t size) {
     absl::StrAppend(text, size < 0 ? "?" : absl::StrCat(size));
   };

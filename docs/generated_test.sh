@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# The pages on operators must be what the registries give.
+status=0
+for page in tf:operators core:core; do
+  flags="--level=${page%:*} --emit=markdown"
+  file="docs/${page#*:}.md"
+  tools/inlet ops $flags | diff "$file" - && continue
+  echo "$file is stale. Run: ./bazelw run //tools:inlet -- ops $flags --out=$file"
+  status=1
+done
+exit $status
