@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -91,5 +91,29 @@ cc_library(
         "//ir",
         "//passes/lower",
         "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+cc_test(
+    name = "frontend_test",
+    srcs = glob(["*_test.cc"]) + ["test_util.h"],
+    data = [
+        "//testdata:convnet.pbtxt",
+        "//testdata:identity.pbtxt",
+        "//testdata:squared_difference.pbtxt",
+        "//testdata:variables.pbtxt",
+    ],
+    deps = [
+        ":decode",
+        ":frontend",
+        ":model_signature",
+        "//frontend/checkpoint",
+        "//ir",
+        "//ir/text",
+        "//proto",
+        "@com_github_google_leveldb//:leveldb",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+        "@com_google_protobuf//:protobuf",
     ],
 )

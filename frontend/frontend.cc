@@ -127,7 +127,7 @@ class Loader {
                            ResolveInterface(*model, request_, options_.limits, options_.note));
     Begin("import");
     RestoredModel source(*model, std::move(restore));
-    ModuleOr module = ImportGraph(source, signature, options_.limits);
+    ModuleOr module = ImportGraph(source, model->nodes(), signature, options_.limits);
     if (source.time().count() > 0 && options_.report_time) {
       options_.report_time("checkpoint", source.time());
       start_ += source.time();

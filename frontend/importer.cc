@@ -249,6 +249,12 @@ absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source,
                                                     const ModelSignature& signature,
                                                     const Limits& limits) {
   INLET_ASSIGN_OR_RETURN(const NodeGraph graph, NodeGraph::Of(source.graph()));
+  return ImportGraph(source, graph, signature, limits);
+}
+
+absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source, const NodeGraph& graph,
+                                                    const ModelSignature& signature,
+                                                    const Limits& limits) {
   return Importer(source, graph, limits, false).Import(signature);
 }
 

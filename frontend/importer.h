@@ -10,12 +10,19 @@
 
 namespace inlet {
 
+class NodeGraph;
+
 // Builds the tf dialect for what `signature.outputs` need, which must not be empty. Names are those
 // of tensors. Calls are inlined, control flow is structured, and variables get their stored values.
 // Values have dtypes; shapes come from lowering. No operator is refused here for being unknown.
 absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source,
                                                     const ModelSignature& signature,
                                                     const Limits& limits = {});
+
+// The same, for a caller that has already resolved the names in `source.graph()`.
+absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source, const NodeGraph& graph,
+                                                    const ModelSignature& signature,
+                                                    const Limits& limits);
 
 }  // namespace inlet
 

@@ -8,6 +8,7 @@
 #include "frontend/decode.h"
 #include "frontend/read/locate.h"
 #include "frontend/read/model.h"
+#include "frontend/read/nodes.h"
 #include "frontend/read/results.h"
 #include "frontend/read/signature_defs.h"
 #include "frontend/selection.h"
@@ -19,6 +20,7 @@
 namespace inlet {
 namespace {
 
+using NodeDefs = google::protobuf::RepeatedPtrField<proto::NodeDef>;
 using TensorInfo = Inspection::TensorInfo;
 
 // Stays far from overflow, whatever sizes a file claims.
@@ -54,7 +56,7 @@ class Inspector {
     } else {
       TryResults();
     }
-    const std::vector<int> needed = model_.index().Ancestors(roots_);
+    const std::vector<bool> needed = Ancestors(model_.nodes(), roots_);
     ListNodes(has_signatures, needed);
     CountOperators(needed);
     return absl::OkStatus();
@@ -69,7 +71,7 @@ class Inspector {
       report_.import_command.push_back("--signature=" + signature->key());
     }
     for (const TensorEntry& output : signature->value().outputs()) {
-      roots_.push_back(model_.index().Place(output.value().name()));
+      roots_.push_back(NodeOfTensor(model_.nodes(), output.value().name()));
     }
     return absl::OkStatus();
   }
@@ -88,11 +90,10 @@ class Inspector {
       report_.import_command.push_back("--outputs=" + results.tensors[0]);
     }
     for (const std::string& tensor : results.tensors)
-      roots_.push_back(model_.index().Place(tensor));
+      roots_.push_back(NodeOfTensor(model_.nodes(), tensor));
   }
 
-  void ListNodes(bool has_signatures, std::vector<int> needed) {
-    std::ranges::sort(needed);
+  void ListNodes(bool has_signatures, const std::vector<bool>& needed) {
     const NodeDefs& nodes = model_.graph().node();
     bool noted_rank = false;
     for (int i = 0; i < nodes.size(); ++i) {
@@ -106,7 +107,7 @@ class Inspector {
         report_.variables.push_back(std::move(info));
         continue;
       }
-      const bool is_needed = std::ranges::binary_search(needed, i);
+      const bool is_needed = needed[i];
       // Such as the saver's file name.
       if (!is_needed && info.dtype == DType::kString) continue;
       info.name += ":0";
@@ -137,7 +138,7 @@ class Inspector {
     }
   }
 
-  void MarkNeeded(const std::vector<int>& needed) {
+  void MarkNeeded(const std::vector<bool>& needed) {
     absl::flat_hash_set<const proto::FunctionDef*> seen = {nullptr};
     std::vector<const proto::FunctionDef*> pending;
     const auto reach = [&](std::string_view name) {
@@ -156,7 +157,9 @@ class Inspector {
         for (const auto& function : attribute.value().list().func()) reach(function.name());
       }
     };
-    for (const int place : needed) mark(model_.graph().node(place));
+    for (int i = 0; i < model_.graph().node_size(); ++i) {
+ if (needed[i]) mark(model_.graph().node(i));
+}
     while (!pending.empty()) {
       const proto::FunctionDef* function = pending.back();
       pending.pop_back();
@@ -164,7 +167,7 @@ class Inspector {
     }
   }
 
-  void CountOperators(const std::vector<int>& needed) {
+  void CountOperators(const std::vector<bool>& needed) {
     Count(model_.graph().node());
     for (std::string_view name : model_.file().function_names()) {
       ++report_.function_count;

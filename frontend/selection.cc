@@ -77,7 +77,7 @@ std::vector<PartialType> InferTensorTypes(Model& model, const std::vector<std::s
   if (tensors.empty()) return types;
   ModelSignature signature;
   for (const std::string& tensor : tensors) signature.outputs.push_back({tensor});
-  if (const auto module = ImportGraph(model, signature, limits); module.ok()) {
+  if (const auto module = ImportGraph(model, model.nodes(), signature, limits); module.ok()) {
     InferShapes(**module);
     for (size_t i = 0; i < types.size(); ++i) types[i] = Partial((*module)->outputs()[i].type());
   }

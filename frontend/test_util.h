@@ -41,9 +41,9 @@ inline std::string DimsText(const Ints& shape) {
 
 // A float placeholder or variable.
 inline std::string SourceText(std::string_view name, std::string_view op, const Ints& shape) {
-  return NodeText(name, op, {},
-                  AttrText("dtype", "type: DT_FLOAT") +
-                      AttrText("shape", "shape { " + DimsText(shape) + "}"));
+  return NodeText(
+      name, op, {},
+      AttrText("dtype", "type: DT_FLOAT") + AttrText("shape", "shape { " + DimsText(shape) + "}"));
 }
 
 inline std::string FloatOpText(std::string_view name, std::string_view op,
@@ -60,8 +60,9 @@ Message FromText(const std::string& text) {
 
 // An empty folder of the current test's own.
 inline std::filesystem::path NewFolder() {
-  const std::filesystem::path folder = std::filesystem::path(testing::TempDir()) /
-                                       testing::UnitTest::GetInstance()->current_test_info()->name();
+  const std::filesystem::path folder =
+      std::filesystem::path(testing::TempDir()) /
+      testing::UnitTest::GetInstance()->current_test_info()->name();
   std::filesystem::remove_all(folder);
   std::filesystem::create_directories(folder);
   return folder;

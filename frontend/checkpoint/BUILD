@@ -17,6 +17,7 @@ cc_library(
         ":table",
         "//frontend:decode",
         "//frontend:graph_source",
+        "//frontend/import:node_graph",
         "//frontend/read",
         "//ir",
         "//proto",

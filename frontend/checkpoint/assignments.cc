@@ -4,60 +4,65 @@
 #include <deque>
 
 #include "absl/container/node_hash_map.h"
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "frontend/decode.h"
+#include "frontend/read/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {
 namespace {
 
-struct Body {
-  explicit Body(const proto::FunctionDef& function) : def(function), index(function.node_def()) {
-    const auto& declared = function.signature().input_arg();
-    for (int i = 0; i < declared.size(); ++i) arguments.emplace(declared[i].name(), i);
-    for (const proto::StringEntry& entry : function.ret()) results[entry.key()] = entry.value();
-  }
+// Restore operations, calls and identities have one named output, so no signature is needed.
+int PortInOnlyOutput(const proto::NodeDef&, std::string_view, int index) { return index; }
 
-  const proto::FunctionDef& def;
-  NodeIndex index;
-  absl::flat_hash_map<std::string_view, int> arguments;
-  absl::flat_hash_map<std::string_view, std::string_view> results;
+struct Body {
+  NodeGraph nodes;
+  std::vector<Edge> results;
 };
 
 // The graph, or one call of a function.
 struct Scope {
-  const NodeIndex& index;
-  const Body* body = nullptr;
+  const NodeGraph& nodes;
+  absl::Span<const Edge> results;
   const Scope* caller = nullptr;
-  const proto::NodeDef* call = nullptr;
+  int call = -1;
   int depth = 0;
+
+  // Its node is -1 if there is no such operand.
+  Edge Operand(int node, int index) const {
+    const absl::Span<const Edge> inputs = nodes.inputs(node);
+    return index < std::ssize(inputs) && !inputs[index].is_control() ? inputs[index] : Edge();
+  }
 };
 
-// Null if it could not be followed.
 struct Producer {
   const Scope* scope = nullptr;
-  const proto::NodeDef* node = nullptr;
-  int output = 0;
+  Edge edge;
+
+  // Empty if the value could not be followed.
+  const proto::NodeDef& def() const {
+    return scope == nullptr ? proto::NodeDef::default_instance() : scope->nodes.def(edge.node);
+  }
+  const proto::TensorProto* constant() const {
+    return def().op() == "Const" ? &FindAttr(def(), "value").tensor() : nullptr;
+  }
 };
-
-// In a function this is the place within one named output, which is all that restore operations
-// and calls have.
-int OutputOfInput(std::string_view input) {
-  const size_t colon = input.rfind(':');
-  int output = 0;
-  const bool stated = colon != input.npos && absl::SimpleAtoi(input.substr(colon + 1), &output);
-  return stated && output > 0 ? output : 0;
-}
-
-const proto::TensorProto* ConstantOf(const Producer& producer) {
-  if (producer.node == nullptr || producer.node->op() != "Const") return nullptr;
-  return &FindAttr(*producer.node, "value").tensor();
-}
 
 std::string_view StringAt(const proto::TensorProto* tensor, int index) {
   if (tensor == nullptr || tensor->string_val().empty()) return {};
   return tensor->string_val(std::min(index, tensor->string_val_size() - 1));
+}
+
+absl::StatusOr<Body> ReadBody(const proto::FunctionDef& function) {
+  INLET_ASSIGN_OR_RETURN(NodeGraph nodes, NodeGraph::Of(function, PortInOnlyOutput));
+  absl::flat_hash_map<std::string_view, Edge> returned;
+  for (const proto::StringEntry& entry : function.ret()) {
+    returned[entry.key()] = nodes.FindInFunction(entry.value(), PortInOnlyOutput);
+  }
+  Body body{std::move(nodes)};
+  for (const auto& result : function.signature().output_arg()) {
+    body.results.push_back(returned[result.name()]);
+  }
+  return body;
 }
 
 class Finder {
@@ -65,109 +70,101 @@ class Finder {
   Finder(GraphSource& source, const Limits& limits)
       : source_(source), max_depth_(limits.max_depth), steps_left_(limits.max_nodes) {}
 
-  absl::StatusOr<std::vector<Assignment>> Run(const NodeIndex& index,
+  absl::StatusOr<std::vector<Assignment>> Run(const NodeGraph& nodes,
                                               const std::vector<int>& roots) {
-    const Scope top{index};
-    for (const int place : index.Ancestors(roots)) Visit(top, index.nodes()[place]);
+    const Scope top{nodes};
+    const std::vector<bool> runs = Ancestors(nodes, roots);
+    for (int node = 0; node < nodes.size(); ++node) {
+      if (runs[node]) Visit(top, node);
+    }
     INLET_RETURN_IF_ERROR(status_);
     return std::move(found_);
   }
 
  private:
   bool Step() {
-    if (--steps_left_ < 0) status_.Update(Invalid("restoring the variables takes too many nodes"));
+    if (--steps_left_ == -1) status_.Update(Invalid("restoring the variables takes too many nodes"));
     return status_.ok();
   }
 
-  // Null unless `node` calls a function.
-  const Scope* Enter(const Scope& scope, const proto::NodeDef& node) {
-    const bool by_attribute = node.op().ends_with("PartitionedCall");
-    const auto function =
-        source_.FindFunction(by_attribute ? FindAttr(node, "f").func().name() : node.op());
+  // Null unless the node calls a function.
+  const Scope* Enter(const Scope& scope, int node) {
+    const proto::NodeDef& def = scope.nodes.def(node);
+    const std::string& name =
+        def.op().ends_with("PartitionedCall") ? FindAttr(def, "f").func().name() : def.op();
+    const absl::StatusOr<const proto::FunctionDef*> function = source_.FindFunction(name);
     status_.Update(function.status());
-    if (!function.ok() || *function == nullptr) return nullptr;
+    if (function.value_or(nullptr) == nullptr) return nullptr;
+    const auto [entry, is_new] = bodies_.try_emplace(*function);
+    absl::StatusOr<Body>& body = entry->second;
+    if (is_new) body = ReadBody(**function);
+    status_.Update(body.status());
     if (scope.depth >= max_depth_) {
-      status_.Update(Invalid("calls of ", Quoted((*function)->signature().name()),
-                             " are recursive, or nested too deeply"));
-      return nullptr;
+      status_.Update(Invalid("calls of ", Quoted(name), " are recursive, or nested too deeply"));
     }
-    const Body& body = bodies_.try_emplace(*function, **function).first->second;
-    return &scopes_.emplace_back(Scope{body.index, &body, &scope, &node, scope.depth + 1});
+    if (!status_.ok()) return nullptr;
+    return &scopes_.emplace_back(Scope{body->nodes, body->results, &scope, node, scope.depth + 1});
   }
 
   // Looks through identities, arguments and results.
-  Producer Trace(const Scope* scope, const proto::NodeDef& user, int operand) {
-    const auto input_of = [](const proto::NodeDef& node, int i) {
-      return i < node.input_size() && !node.input(i).starts_with('^')
-                 ? std::string_view(node.input(i))
-                 : std::string_view();
-    };
-    for (std::string_view input = input_of(user, operand); !input.empty() && Step();) {
-      if (scope->body != nullptr && !absl::StrContains(input, ':')) {
-        const auto argument = scope->body->arguments.find(input);
-        if (argument == scope->body->arguments.end()) break;
-        input = input_of(*scope->call, argument->second);
+  Producer Trace(const Scope* scope, int user, int operand) {
+    for (Edge edge = scope->Operand(user, operand); edge.node >= 0 && edge.port >= 0 && Step();) {
+      const std::string& op = scope->nodes.def(edge.node).op();
+      if (scope->nodes.role(edge.node) == Role::kArgument) {
+        edge = scope->caller->Operand(scope->call, edge.node);
         scope = scope->caller;
-        continue;
+      } else if (op == "Identity" || op == "IdentityN") {
+        edge = scope->Operand(edge.node, edge.port);
+      } else if (const Scope* callee = Enter(*scope, edge.node)) {
+        edge = edge.port < std::ssize(callee->results) ? callee->results[edge.port] : Edge();
+        scope = callee;
+      } else {
+        return {scope, edge};
       }
-      const proto::NodeDef* node = scope->index.Find(input);
-      if (node == nullptr) break;
-      const int output = OutputOfInput(input);
-      if (node->op() == "Identity" || node->op() == "IdentityN") {
-        input = input_of(*node, output);
-        continue;
-      }
-      const Scope* callee = Enter(*scope, *node);
-      if (callee == nullptr) return {scope, node, output};
-      const auto& declared = callee->body->def.signature().output_arg();
-      if (output >= declared.size()) break;
-      const auto result = callee->body->results.find(declared[output].name());
-      if (result == callee->body->results.end()) break;
-      input = result->second;
-      scope = callee;
     }
     return {};
   }
 
-  void Visit(const Scope& scope, const proto::NodeDef& node) {
+  void Visit(const Scope& scope, int node) {
     if (!Step()) return;
+    const std::string& op = scope.nodes.def(node).op();
     if (const Scope* callee = Enter(scope, node)) {
-      for (const proto::NodeDef& inner : callee->index.nodes()) Visit(*callee, inner);
-    } else if (node.op().starts_with("Assign") || node.op().starts_with("Scatter") ||
-               node.op().starts_with("ResourceScatter")) {
-      Record(scope, node);
+      for (int inner = 0; inner < callee->nodes.size(); ++inner) Visit(*callee, inner);
+    } else if (op.starts_with("Assign") || op.starts_with("Scatter") ||
+               op.starts_with("ResourceScatter")) {
+      Record(scope, node, op == "Assign" || op == "AssignVariableOp");
     }
   }
 
-  void Record(const Scope& scope, const proto::NodeDef& node) {
-    const Producer target = Trace(&scope, node, 0);
-    if (target.node == nullptr || !IsVariableOp(target.node->op())) return;
-    Assignment& assignment = found_.emplace_back(Assignment{target.node});
-    if (node.op() != "Assign" && node.op() != "AssignVariableOp") return;
+  void Record(const Scope& scope, int node, bool replaces) {
+    const proto::NodeDef& variable = Trace(&scope, node, 0).def();
+    if (!IsVariableOp(variable.op())) return;
+    Assignment& assignment = found_.emplace_back(Assignment{&variable});
+    if (!replaces) return;
     const Producer value = Trace(&scope, node, 1);
-    if (value.node == nullptr) return;
-    assignment.constant = ConstantOf(value);
-    const std::string& op = value.node->op();
+    assignment.constant = value.constant();
+    const std::string& op = value.def().op();
     if (op != "RestoreV2" && op != "RestoreSlice" && op != "Restore") return;
-    assignment.key = StringAt(ConstantOf(Trace(value.scope, *value.node, 1)), value.output);
-    assignment.slice = StringAt(ConstantOf(Trace(value.scope, *value.node, 2)), value.output);
+    const auto [restore, index] = value.edge;
+    assignment.key = StringAt(Trace(value.scope, restore, 1).constant(), index);
+    assignment.slice = StringAt(Trace(value.scope, restore, 2).constant(), index);
   }
 
   GraphSource& source_;
   int max_depth_;
   int64_t steps_left_;
   absl::Status status_;
-  absl::node_hash_map<const proto::FunctionDef*, Body> bodies_;
+  absl::node_hash_map<const proto::FunctionDef*, absl::StatusOr<Body>> bodies_;
   std::deque<Scope> scopes_;
   std::vector<Assignment> found_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::vector<Assignment>> FindAssignments(GraphSource& source, const NodeIndex& index,
+absl::StatusOr<std::vector<Assignment>> FindAssignments(GraphSource& source, const NodeGraph& nodes,
                                                         const std::vector<int>& roots,
                                                         const Limits& limits) {
-  return Finder(source, limits).Run(index, roots);
+  return Finder(source, limits).Run(nodes, roots);
 }
 
 }  // namespace inlet

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "frontend/graph_source.h"
-#include "frontend/read/node_index.h"
+#include "frontend/import/node_graph.h"
 #include "ir/limits.h"
 
 namespace inlet {
@@ -20,7 +20,7 @@ struct Assignment {
 };
 
 // The writes that running the nodes at `roots` makes, also inside the functions that they call.
-absl::StatusOr<std::vector<Assignment>> FindAssignments(GraphSource& source, const NodeIndex& index,
+absl::StatusOr<std::vector<Assignment>> FindAssignments(GraphSource& source, const NodeGraph& nodes,
                                                         const std::vector<int>& roots,
                                                         const Limits& limits);
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "frontend/decode.h"
+#include "frontend/read/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -13,10 +14,10 @@ namespace {
 constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 // A GraphDef does not say which saver is its own; TensorFlow would take the first.
-std::vector<int> RestoreRoots(Model& model) {
-  const int stated = model.index().Place(model.meta_graph().saver_def().restore_op_name());
+std::vector<int> RestoreRoots(const Model& model) {
+  const int stated = NodeOfTensor(model.nodes(), model.meta_graph().saver_def().restore_op_name());
   if (stated >= 0) return {stated};
-  const NodeDefs& nodes = model.graph().node();
+  const auto& nodes = model.graph().node();
   for (int i = 0; i < nodes.size(); ++i) {
     if (nodes[i].name().ends_with("/restore_all")) return {i};
   }
@@ -50,7 +51,7 @@ absl::Status RestoredModel::FindRestores() {
   if (!options_.checkpoint) return absl::OkStatus();
   INLET_ASSIGN_OR_RETURN(
       const std::vector<Assignment> found,
-      FindAssignments(model_, model_.index(), RestoreRoots(model_), options_.limits));
+      FindAssignments(model_, model_.nodes(), RestoreRoots(model_), options_.limits));
   for (const Assignment& assignment : found) {
     if (assignment.key.empty()) continue;
     has_saver_ = true;
@@ -64,10 +65,10 @@ absl::Status RestoredModel::FindInits() {
   if (model_.file().content().container != Container::kSavedModel) return absl::OkStatus();
   std::vector<int> roots;
   for (std::string_view name : InitOps(model_.meta_graph())) {
-    roots.push_back(model_.index().Place(name));
+    roots.push_back(NodeOfTensor(model_.nodes(), name));
   }
   INLET_ASSIGN_OR_RETURN(const std::vector<Assignment> found,
-                         FindAssignments(model_, model_.index(), roots, options_.limits));
+                         FindAssignments(model_, model_.nodes(), roots, options_.limits));
   for (const Assignment& assignment : found) {
     std::optional<Assignment>& init = variables_[IdentityOf(*assignment.variable)].init;
     // Of two writes, either may be the last.

@@ -9,6 +9,7 @@ cc_library(
         "//frontend:decode",
         "//frontend:graph_source",
         "//frontend:model_signature",
+        "//frontend/import:node_graph",
         "//ir",
         "//ops/tf",
         "//proto",

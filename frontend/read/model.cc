@@ -3,21 +3,13 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "frontend/decode.h"
 #include "frontend/suggest.h"
 #include "ir/status.h"
 
 namespace inlet {
-namespace {
-
-using Tags = std::set<std::string>;
-
-// Up to this version of the format, a Placeholder's empty shape means unknown.
-constexpr int kLastWithoutScalarPlaceholders = 21;
-
-}  // namespace
 
 absl::StatusOr<int> ChooseMetaGraph(const ModelFile& file, const std::vector<std::string>& tags) {
+  using Tags = std::set<std::string>;
   const int count = static_cast<int>(file.meta_graphs().size());
   if (tags.empty() && count == 1) return 0;
   INLET_REQUIRE(file.content().container != Container::kGraphDef,
@@ -41,22 +33,8 @@ absl::StatusOr<int> ChooseMetaGraph(const ModelFile& file, const std::vector<std
 absl::StatusOr<std::unique_ptr<Model>> Model::Open(std::unique_ptr<ModelFile> file,
                                                    int meta_graph) {
   INLET_RETURN_IF_ERROR(file->SelectGraph(meta_graph));
-  return std::unique_ptr<Model>(new Model(std::move(file), meta_graph));
-}
-
-const NodeIndex& Model::index() {
-  if (!index_) index_.emplace(graph().node());
-  return *index_;
-}
-
-PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph) {
-  const proto::AttrValue& attribute = FindAttr(node, "shape");
-  if (!attribute.has_shape()) return std::nullopt;
-  const bool empty_is_unknown =
-      node.op() == "Variable" ||
-      (node.op() == "Placeholder" && graph.versions().producer() <= kLastWithoutScalarPlaceholders);
-  if (empty_is_unknown && attribute.shape().dim().empty()) return std::nullopt;
-  return DecodeShape(attribute.shape());
+  INLET_ASSIGN_OR_RETURN(NodeGraph nodes, NodeGraph::Of(file->graph()));
+  return std::unique_ptr<Model>(new Model(std::move(file), meta_graph, std::move(nodes)));
 }
 
 }  // namespace inlet

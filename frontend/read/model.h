@@ -10,8 +10,7 @@
 #include "absl/status/statusor.h"
 #include "frontend/graph_source.h"
 #include "frontend/read/model_file.h"
-#include "frontend/read/node_index.h"
-#include "ir/attribute.h"
+#include "frontend/import/node_graph.h"
 
 namespace inlet {
 
@@ -27,8 +26,7 @@ class Model : public GraphSource {
 
   const ModelFile& file() const { return *file_; }
   const proto::MetaGraphDef& meta_graph() const { return meta_graph_; }
-  // Built on first use, which a graph with named outputs and no checkpoint never makes.
-  const NodeIndex& index();
+  const NodeGraph& nodes() const { return nodes_; }
 
   const proto::GraphDef& graph() const override { return file_->graph(); }
   absl::StatusOr<const proto::FunctionDef*> FindFunction(std::string_view name) override {
@@ -40,16 +38,12 @@ class Model : public GraphSource {
   }
 
  private:
-  Model(std::unique_ptr<ModelFile> file, int meta_graph)
-      : file_(std::move(file)), meta_graph_(*file_->meta_graphs()[meta_graph]) {}
+  Model(std::unique_ptr<ModelFile> file, int meta_graph, NodeGraph nodes) : file_(std::move(file)), meta_graph_(*file_->meta_graphs()[meta_graph]), nodes_(std::move(nodes)) {}
 
   std::unique_ptr<ModelFile> file_;
   const proto::MetaGraphDef& meta_graph_;
-  std::optional<NodeIndex> index_;
+  NodeGraph nodes_;
 };
-
-// What a placeholder or a variable says of its own shape.
-PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph);
 
 }  // namespace inlet
 

@@ -5,6 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "frontend/decode.h"
+#include "frontend/read/nodes.h"
 #include "frontend/suggest.h"
 #include "frontend/tensor_name.h"
 #include "ir/status.h"
@@ -61,7 +62,7 @@ struct Side {
 
 class Resolver {
  public:
-  Resolver(Model& model, const proto::SignatureDef& signature)
+  Resolver(const Model& model, const proto::SignatureDef& signature)
       : model_(model), inputs_(signature.inputs()), outputs_(signature.outputs()) {}
 
   absl::StatusOr<ModelSignature> Run(ModelSignature request) {
@@ -90,7 +91,7 @@ class Resolver {
  private:
   absl::Status Rename(TensorSpec& spec, const Side& own, const Side& other) {
     const TensorEntry* entry = own.Find(spec.name);
-    if (entry == nullptr && model_.index().Find(spec.name) != nullptr) return absl::OkStatus();
+    if (entry == nullptr && NodeOfTensor(model_.nodes(), spec.name) >= 0) return absl::OkStatus();
     if (entry == nullptr) entry = other.Find(spec.name);
     if (entry == nullptr) return NoSuchName(spec.name, own);
     if (spec.alias.empty()) spec.alias = entry->key();
@@ -100,7 +101,7 @@ class Resolver {
 
   absl::Status NoSuchName(std::string_view name, const Side& side) {
     const std::vector<std::string_view> keys = Keys(side.entries);
-    Suggester suggester(NodeOfInput(name));
+    Suggester suggester(name.substr(0, name.find(':')));
     for (std::string_view key : keys) suggester.Consider(key);
     for (const proto::NodeDef& node : model_.graph().node()) suggester.Consider(node.name());
     return Invalid(Quoted(name), " is neither a tensor nor a key of the signature",
@@ -116,11 +117,11 @@ class Resolver {
 
   absl::Status Refine(TensorSpec& input, const proto::TensorInfo& info) {
     PartialShape stated = info.has_tensor_shape() ? DecodeShape(info.tensor_shape()) : std::nullopt;
-    const proto::NodeDef* node = model_.index().Find(input.name);
-    const bool is_placeholder = node != nullptr && node->op().starts_with("Placeholder");
+    const int node = NodeOfTensor(model_.nodes(), input.name);
+ const bool is_placeholder = node >= 0 && model_.nodes().def(node).op().starts_with("Placeholder");
     if (!is_placeholder && input.dtype == DType::kUnknown) input.dtype = DecodeDType(info.dtype());
     // TensorFlow never checks a signature, so where the two disagree the graph is right.
-    if (!stated || (is_placeholder && !Fits(DeclaredShape(*node, model_.graph()), *stated))) {
+    if (!stated || (is_placeholder && !Fits(DeclaredShape(model_.nodes().def(node), model_.graph()), *stated))) {
       return absl::OkStatus();
     }
     if (!input.shape) input.shape.emplace(stated->size(), DimSpec(kAnySize));
@@ -142,24 +143,23 @@ class Resolver {
   // Adds the signature's inputs that are not yet given: all of them if `is_whole`, or else those
   // that the outputs need.
   absl::Status AppendInputs(ModelSignature& request, bool is_whole, bool lists_inputs) {
-    const NodeIndex& index = model_.index();
+    const NodeGraph& nodes = model_.nodes();
     absl::flat_hash_set<std::string> given;
     std::vector<int> cuts;
     const auto give = [&](const std::string& name) {
       given.insert(Canonical(name));
-      cuts.push_back(index.Place(name));
+      cuts.push_back(NodeOfTensor(nodes, name));
     };
     for (const TensorSpec& input : request.inputs) give(input.name);
     for (const PinnedTensor& pinned : request.pinned) give(pinned.name);
     std::vector<int> roots;
-    for (const TensorSpec& output : request.outputs) roots.push_back(index.Place(output.name));
-    std::vector<int> needed = is_whole ? std::vector<int>() : index.Ancestors(roots, cuts);
-    std::ranges::sort(needed);
+    for (const TensorSpec& output : request.outputs) roots.push_back(NodeOfTensor(nodes, output.name));
+    const std::vector<bool> needed = Ancestors(nodes, roots, cuts);
 
     for (const TensorEntry* entry : inputs_.entries) {
-      const int place = index.Place(entry->value().name());
-      if (!is_whole && !std::ranges::binary_search(needed, place)) continue;
-      if (lists_inputs && !IsPlaceholderOp(index.nodes()[place].op())) continue;
+      const int node = NodeOfTensor(nodes, entry->value().name());
+      if (!is_whole && (node < 0 || !needed[node])) continue;
+      if (lists_inputs && !IsPlaceholderOp(nodes.def(node).op())) continue;
       TensorSpec input{entry->key()};
       INLET_RETURN_IF_ERROR(ResolveInput(input));
       if (given.insert(input.name).second) request.inputs.push_back(std::move(input));
@@ -167,7 +167,7 @@ class Resolver {
     return absl::OkStatus();
   }
 
-  Model& model_;
+  const Model& model_;
   Side inputs_;
   Side outputs_;
 };
@@ -186,7 +186,7 @@ std::vector<const TensorEntry*> SortedByKey(
   return Sorted(entries);
 }
 
-absl::StatusOr<const SignatureEntry*> ChooseSignature(Model& model, const ModelSignature& request) {
+absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model, const ModelSignature& request) {
   const std::vector<const SignatureEntry*> signatures = Signatures(model.meta_graph());
   const std::string wanted = request.key.empty() ? "serving_default" : request.key;
   for (const SignatureEntry* entry : signatures) {
@@ -200,7 +200,7 @@ absl::StatusOr<const SignatureEntry*> ChooseSignature(Model& model, const ModelS
   }
   if (signatures.size() == 1) return signatures[0];
   const auto is_tensor = [&](const TensorSpec& spec) {
-    return model.index().Find(spec.name) != nullptr;
+    return NodeOfTensor(model.nodes(), spec.name) >= 0;
   };
   if (signatures.empty() ||
       (!request.outputs.empty() && std::ranges::all_of(request.outputs, is_tensor))) {
@@ -209,7 +209,7 @@ absl::StatusOr<const SignatureEntry*> ChooseSignature(Model& model, const ModelS
   return Invalid("there are several signatures; choose with --signature from ", Listed(keys));
 }
 
-absl::StatusOr<ModelSignature> ApplySignature(Model& model, const proto::SignatureDef& signature,
+absl::StatusOr<ModelSignature> ApplySignature(const Model& model, const proto::SignatureDef& signature,
                                               const ModelSignature& request) {
   return Resolver(model, signature).Run(request);
 }

@@ -1,0 +1,45 @@
+#include "frontend/read/nodes.h"
+
+#include "frontend/decode.h"
+
+namespace inlet {
+
+PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph) {
+  constexpr int kLastProducerWithoutScalars = 21;
+  const proto::AttrValue& attribute = FindAttr(node, "shape");
+  if (!attribute.has_shape()) return std::nullopt;
+  const bool empty_is_unknown =
+      node.op() == "Variable" ||
+      (node.op() == "Placeholder" && graph.versions().producer() <= kLastProducerWithoutScalars);
+  if (empty_is_unknown && attribute.shape().dim().empty()) return std::nullopt;
+  return DecodeShape(attribute.shape());
+}
+
+int NodeOfTensor(const NodeGraph& graph, std::string_view tensor) {
+  return tensor.empty() ? -1 : graph.Find(tensor.substr(0, tensor.find(':')));
+}
+
+std::vector<bool> Ancestors(const NodeGraph& graph, const std::vector<int>& roots,
+                            const std::vector<int>& cuts) {
+  std::vector<bool> marks(graph.size());
+  std::vector<int> pending;
+  const auto visit = [&](int node) {
+    if (node < 0 || marks[node]) return;
+    marks[node] = true;
+    pending.push_back(node);
+  };
+  std::vector<bool> is_cut(graph.size());
+  for (const int cut : cuts) {
+    if (cut >= 0) is_cut[cut] = true;
+  }
+  for (const int root : roots) visit(root);
+  while (!pending.empty()) {
+    const int node = pending.back();
+    pending.pop_back();
+    if (is_cut[node]) continue;
+    for (const Edge input : graph.inputs(node)) visit(input.node);
+  }
+  return marks;
+}
+
+}  // namespace inlet

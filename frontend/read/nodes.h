@@ -1,0 +1,34 @@
+#ifndef INLET_FRONTEND_READ_NODES_H_
+#define INLET_FRONTEND_READ_NODES_H_
+
+#include <string_view>
+#include <vector>
+
+#include "frontend/import/node_graph.h"
+#include "ir/attribute.h"
+#include "proto/graph.pb.h"
+
+// Questions about a graph's nodes that come before importing it.
+namespace inlet {
+
+inline bool IsVariableOp(std::string_view op) {
+  return op == "VarHandleOp" || op == "VariableV2" || op == "Variable";
+}
+
+inline bool IsPlaceholderOp(std::string_view op) {
+  return op == "Placeholder" || op == "PlaceholderV2";
+}
+
+// What a placeholder or a variable says of its own shape.
+PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph);
+
+// The node in "node" or "node:index"; -1 if there is none.
+int NodeOfTensor(const NodeGraph& graph, std::string_view tensor);
+
+// Marks `roots` and all that they depend on, without looking above `cuts`. Ignores -1 in either.
+std::vector<bool> Ancestors(const NodeGraph& graph, const std::vector<int>& roots,
+                            const std::vector<int>& cuts = {});
+
+}  // namespace inlet
+
+#endif  // INLET_FRONTEND_READ_NODES_H_
