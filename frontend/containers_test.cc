@@ -73,16 +73,17 @@ void WriteV1(const fs::path& path, const Stored& tensor) {
                    DimsText(tensor.shape), "} slice { ", tensor.slice, " } } }"));
   const auto data = FromText<proto::SavedTensorSlices>(
       absl::StrCat("data { data { float_val: [", absl::StrJoin(tensor.values, ","), "] } }"));
-  WriteTable(path, {{"", header.SerializeAsString()},
-                    {SliceKey(tensor.key, header.meta().tensor(0).slice(0)),
-                     data.SerializeAsString()}});
+  WriteTable(path,
+             {{"", header.SerializeAsString()},
+              {SliceKey(tensor.key, header.meta().tensor(0).slice(0)), data.SerializeAsString()}});
 }
 
 std::string Strings(std::string_view name, std::string_view values,
                     std::string_view field = "node") {
-  return NodeText(name, "Const", {},
-                  AttrText("value", absl::StrCat("tensor { dtype: DT_STRING string_val: ", values, " }")),
-                  field);
+  return NodeText(
+      name, "Const", {},
+      AttrText("value", absl::StrCat("tensor { dtype: DT_STRING string_val: ", values, " }")),
+      field);
 }
 
 // TensorFlow 1: "y" is the variable "w", which the saver restores from the key "stored".
@@ -302,11 +303,13 @@ TEST(SavedModelTest, TheInitOperationRunsAfterTheRestore) {
   const auto with_init = [](const std::string& value) {
     return WriteSavedModel(
         NewFolder(),
-        SavedModelText(SignatureText("serving_default") +
-                           "collection_def { key: 'legacy_init_op' value { node_list { value: 'init' } } }",
-                       value + NodeText("init", "AssignVariableOp", {"w", "value"})));
+        SavedModelText(
+            SignatureText("serving_default") +
+                "collection_def { key: 'legacy_init_op' value { node_list { value: 'init' } } }",
+            value + NodeText("init", "AssignVariableOp", {"w", "value"})));
   };
-  const std::string fives = "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 2 } } float_val: 5 }";
+  const std::string fives =
+      "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 2 } } float_val: 5 }";
   EXPECT_EQ(Biased(with_init(NodeText("value", "Const", {}, AttrText("value", fives)))), "6 7");
   EXPECT_THAT(Biased(with_init(NodeText("value", "Neg", {"read"}))), HasSubstr("init operation"));
 }

@@ -25,8 +25,8 @@ std::string Binary(const std::string& text) {
 constexpr std::string_view kReluInterface = "image:0 float32[2] -> result:0 float32[2]";
 
 TEST(FrontendTest, ImportsAnIdentity) {
-  EXPECT_EQ(InterfaceOf(Frontend().Load("testdata/identity.pbtxt",
-                                        Select("input:0", "output/identity:0"))),
+  EXPECT_EQ(InterfaceOf(
+                Frontend().Load("testdata/identity.pbtxt", Select("input:0", "output/identity:0"))),
             "input:0 float32[1, 2, 1, 2] -> output/identity:0 float32[1, 2, 1, 2]");
 }
 
@@ -46,10 +46,10 @@ TEST(FrontendTest, KeepsEachKindOfVariableAsAParameter) {
   ASSERT_TRUE(module.ok()) << module.status();
   std::vector<std::string> variables;
   for (const Variable& v : (*module)->variables()) {
-    variables.push_back(absl::StrJoin(std::make_tuple(v.name, v.type, v.ByteSize().value_or(-1),
-                                                      v.container, v.shared_name, v.placement,
-                                                      v.format),
-                                      "|"));
+    variables.push_back(
+        absl::StrJoin(std::make_tuple(v.name, v.type, v.ByteSize().value_or(-1), v.container,
+                                      v.shared_name, v.placement, v.format),
+                      "|"));
   }
   EXPECT_THAT(variables, testing::UnorderedElementsAre("reference|int64[10]|80|box|shared|host|4D",
                                                        "legacy|float16[3]|6||legacy||5D",
@@ -70,7 +70,8 @@ TEST(FrontendTest, FindsTheEncodingFromTheContent) {
 TEST(FrontendTest, ReadsItsOwnTextForm) {
   for (const Level level : {Level::kTf, Level::kCore}) {
     const std::string text = ToText(**Frontend({.level = level}).LoadBytes(Relu()));
-    EXPECT_EQ(InterfaceOf(Frontend().LoadBytes(text, Select("image[?]", "result"))), kReluInterface);
+    EXPECT_EQ(InterfaceOf(Frontend().LoadBytes(text, Select("image[?]", "result"))),
+              kReluInterface);
     EXPECT_THAT(InterfaceOf(Frontend().LoadBytes(text, Select("", "image"))), HasSubstr("fixed"));
     EXPECT_EQ(Frontend({.level = Level::kTf}).LoadBytes(text).ok(), level == Level::kTf);
   }
@@ -79,8 +80,9 @@ TEST(FrontendTest, ReadsItsOwnTextForm) {
 TEST(FrontendTest, NotesItsChoicesAndUnknownFields) {
   std::vector<std::string> notes;
   const Frontend frontend({.note = [&](std::string_view note) { notes.emplace_back(note); }});
-  EXPECT_EQ(InterfaceOf(frontend.LoadBytes(Relu() + "debug_info { files: 'a' } futuristic { x: 1 }")),
-            kReluInterface);
+  EXPECT_EQ(
+      InterfaceOf(frontend.LoadBytes(Relu() + "debug_info { files: 'a' } futuristic { x: 1 }")),
+      kReluInterface);
   EXPECT_THAT(notes, ElementsAre(ContainsRegex(":3:.*futuristic"), HasSubstr("'result:0'")));
 }
 
@@ -115,7 +117,8 @@ TEST(FrontendTest, ExplainsWhatIsWrong) {
       {Relu(), "no such checkpoint", {.checkpoint = "nowhere"}},
       {Image() + FloatOpText("result", "Sub", {"image"}), "result.*Sub.*2"},
       {FloatOpText("result", "Relu", {"ghost"}), "result.*ghost"},
-      {Image() + NodeText("a", "Blur", {"image"}) + NodeText("b", "Warp", {"a"}), "Blur(.|\n)*Warp"},
+      {Image() + NodeText("a", "Blur", {"image"}) + NodeText("b", "Warp", {"a"}),
+       "Blur(.|\n)*Warp"},
       {NodeText("idle", "NoOp"), "name the outputs"},
   };
   const std::filesystem::path path = NewFolder() / "model.pb";
@@ -146,16 +149,15 @@ TEST(FrontendTest, ChoosesTheInferenceResults) {
   EXPECT_THAT(InterfaceOf(Frontend().LoadBytes(one + FloatOpText("q", "Tanh", {"y"}))),
               HasSubstr("--outputs from:\n  p:0  float32[2]\n  q:0  float32[2]"));
   // Without training, all results count, and each of a node's.
-  const std::string halves =
-      NodeText("halves", "Unpack", {"image"}, AttrText("num", "i: 2")) +
-      SourceText("unused", "Placeholder", {1});
+  const std::string halves = NodeText("halves", "Unpack", {"image"}, AttrText("num", "i: 2")) +
+                             SourceText("unused", "Placeholder", {1});
   EXPECT_EQ(InterfaceOf(Frontend().LoadBytes(Relu() + halves)),
             absl::StrCat(kReluInterface, ", halves:0 float32[], halves:1 float32[]"));
 }
 
 TEST(FrontendTest, InspectsWhatCannotBeImported) {
-  const std::string path = WriteFile(NewFolder() / "model.pb",
-                                     Binary(TrainingGraph() + NodeText("p", "Blur", {"y"})));
+  const std::string path =
+      WriteFile(NewFolder() / "model.pb", Binary(TrainingGraph() + NodeText("p", "Blur", {"y"})));
   const Inspection report = *Inspect(path);
   EXPECT_EQ(report.container, "GraphDef");
   EXPECT_EQ(report.inputs.size(), 2);
@@ -171,13 +173,13 @@ TEST(FrontendTest, InspectsWhatCannotBeImported) {
 
 TEST(FrontendTest, AModuleOutlivesItsFrontendAndItsFile) {
   const std::string weights(4096, '\3');
-  const std::string path = WriteFile(
-      NewFolder() / "model.pb",
-      Binary(NodeText("w", "Const", {},
-                      AttrText("dtype", "type: DT_UINT8") +
-                          AttrText("value", "tensor { dtype: DT_UINT8 tensor_shape { " +
-                                                DimsText({4096}) + "} tensor_content: '" + weights +
-                                                "' }"))));
+  const std::string path =
+      WriteFile(NewFolder() / "model.pb",
+                Binary(NodeText("w", "Const", {},
+                                AttrText("dtype", "type: DT_UINT8") +
+                                    AttrText("value", "tensor { dtype: DT_UINT8 tensor_shape { " +
+                                                          DimsText({4096}) + "} tensor_content: '" +
+                                                          weights + "' }"))));
   const ModuleOr module = Frontend().Load(path);
   std::filesystem::remove(path);
   ASSERT_TRUE(module.ok()) << module.status();

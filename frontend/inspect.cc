@@ -158,8 +158,8 @@ class Inspector {
       }
     };
     for (int i = 0; i < model_.graph().node_size(); ++i) {
- if (needed[i]) mark(model_.graph().node(i));
-}
+      if (needed[i]) mark(model_.graph().node(i));
+    }
     while (!pending.empty()) {
       const proto::FunctionDef* function = pending.back();
       pending.pop_back();

@@ -74,7 +74,8 @@ TEST(DecodeTest, ReadsEveryEncodingOfATensor) {
   EXPECT_THAT(Decoded("DT_FLOAT", {4}, "tensor_content: 'abc'"), HasSubstr("16 bytes"));
   EXPECT_THAT(Decoded("DT_FLOAT", {-1}, ""), HasSubstr("negative"));
   EXPECT_THAT(Decoded("DT_FLOAT", {1LL << 40, 1LL << 40}, ""), HasSubstr("too large"));
-  EXPECT_THAT(Decoded("DT_FLOAT", {1LL << 40}, "float_val: [1, 2]"), HasSubstr("too large to fill"));
+  EXPECT_THAT(Decoded("DT_FLOAT", {1LL << 40}, "float_val: [1, 2]"),
+              HasSubstr("too large to fill"));
   EXPECT_THAT(Decoded("DT_INT4", {}, ""), HasSubstr("DT_INT4"));
 }
 

@@ -83,7 +83,8 @@ class Finder {
 
  private:
   bool Step() {
-    if (--steps_left_ == -1) status_.Update(Invalid("restoring the variables takes too many nodes"));
+    if (--steps_left_ == -1)
+      status_.Update(Invalid("restoring the variables takes too many nodes"));
     return status_.ok();
   }
 

@@ -9,8 +9,8 @@
 
 #include "absl/status/statusor.h"
 #include "frontend/graph_source.h"
-#include "frontend/read/model_file.h"
 #include "frontend/import/node_graph.h"
+#include "frontend/read/model_file.h"
 
 namespace inlet {
 
@@ -38,7 +38,10 @@ class Model : public GraphSource {
   }
 
  private:
-  Model(std::unique_ptr<ModelFile> file, int meta_graph, NodeGraph nodes) : file_(std::move(file)), meta_graph_(*file_->meta_graphs()[meta_graph]), nodes_(std::move(nodes)) {}
+  Model(std::unique_ptr<ModelFile> file, int meta_graph, NodeGraph nodes)
+      : file_(std::move(file)),
+        meta_graph_(*file_->meta_graphs()[meta_graph]),
+        nodes_(std::move(nodes)) {}
 
   std::unique_ptr<ModelFile> file_;
   const proto::MetaGraphDef& meta_graph_;

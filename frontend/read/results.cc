@@ -19,10 +19,10 @@ enum class Job : uint8_t {
   kComputes,
   kInput,
   kVariable,
-  kConstant,   // Or a setting with a default, such as the saver's file name.
-  kForwards,   // Passes its operand on.
-  kMeasures,   // Reads only a shape.
-  kSteers,     // Of a branch or a loop, which leave results over.
+  kConstant,  // Or a setting with a default, such as the saver's file name.
+  kForwards,  // Passes its operand on.
+  kMeasures,  // Reads only a shape.
+  kSteers,    // Of a branch or a loop, which leave results over.
   kReduces,
   kPenalizes,  // What a loss does to a prediction before it reduces it.
   kEffect,     // Is run for what it does.
@@ -43,7 +43,8 @@ Job JobOf(std::string_view op) {
   if (is({"Const", "PlaceholderWithDefault"})) return Job::kConstant;
   if (is({"Identity", "ReadVariableOp"})) return Job::kForwards;
   if (is({"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"})) return Job::kMeasures;
-  if (is({"Switch", "RefSwitch", "Exit", "RefExit", "While", "StatelessWhile"})) return Job::kSteers;
+  if (is({"Switch", "RefSwitch", "Exit", "RefExit", "While", "StatelessWhile"}))
+    return Job::kSteers;
   if (is({"Sum", "Mean", "L2Loss"})) return Job::kReduces;
   if (is({"Square", "Pow", "Abs", "Neg", "Log"})) return Job::kPenalizes;
   if (starts({"Apply", "ResourceApply", "SparseApply", "ResourceSparseApply"})) {
@@ -88,7 +89,8 @@ int64_t ResultCount(const proto::NodeDef& node, Model& model) {
     if (output.is_type_list) {
       count += FindAttr(node, output.type_attribute).list().type_size();
     } else if (!output.count_attribute.empty()) {
-      count += std::clamp<int64_t>(FindAttr(node, output.count_attribute).i(), 0, tf::kMaxListLength);
+      count +=
+          std::clamp<int64_t>(FindAttr(node, output.count_attribute).i(), 0, tf::kMaxListLength);
     } else {
       ++count;
     }
@@ -105,7 +107,8 @@ class ResultFinder {
     ReadUses();
     const Marks backward = Mark([&](int i) { return IsInGradientScope(graph_.name(i)); });
     // Without variables, what follows a gradient may be what the model is for.
-    trains_ = Has(Job::kOptimizer) || (Has(Job::kVariable) && absl::c_linear_search(backward, true));
+    trains_ =
+        Has(Job::kOptimizer) || (Has(Job::kVariable) && absl::c_linear_search(backward, true));
     const Marks sources = Mark([&](int i) {
       return jobs_[i] >= Job::kOptimizer || (trains_ && backward[i]) ||
              graph_.name(i) == "saver_filename";
@@ -205,7 +208,8 @@ class ResultFinder {
     const std::string_view name = graph_.name(i);
     const size_t scope_end = name.rfind('/');
     const auto steers_this_scope = [&](int from) {
-      return jobs_[from] == Job::kSteers && graph_.name(from).starts_with(name.substr(0, scope_end));
+      return jobs_[from] == Job::kSteers &&
+             graph_.name(from).starts_with(name.substr(0, scope_end));
     };
     return jobs_[i] == Job::kSteers ||
            (jobs_[i] == Job::kForwards && scope_end != std::string_view::npos &&
@@ -260,16 +264,17 @@ class ResultFinder {
   // Takes off the end of `inference` the arithmetic of losses and statistics that have no label,
   // such as the sum of y * y.
   void PeelScores(Marks& inference, const Marks& network, const Marks& judged) const {
-    const Marks reduced = Below(Mark([&](int i) { return jobs_[i] == Job::kReduces && !network[i]; }));
+    const Marks reduced =
+        Below(Mark([&](int i) { return jobs_[i] == Job::kReduces && !network[i]; }));
     const auto is_score = [&](int i) {
       // What is compared with a label is a prediction, however it was computed.
       const bool is_compared = !AllUses(i, [&](const Use& use) {
         return !judged[use.user] || reduced[use.user] || excluded_[use.user];
       });
-      const bool squares = graph_.inputs(i).size() == 2 && graph_.inputs(i)[0] == graph_.inputs(i)[1];
+      const bool squares =
+          graph_.inputs(i).size() == 2 && graph_.inputs(i)[0] == graph_.inputs(i)[1];
       if (reduced[i]) return !is_compared;
-      return !Uses(i).empty() && !network[i] &&
-             (jobs_[i] == Job::kPenalizes || squares);
+      return !Uses(i).empty() && !network[i] && (jobs_[i] == Job::kPenalizes || squares);
     };
     std::vector<int> live_uses(graph_.size());
     for (int i = 0; i < graph_.size(); ++i) {

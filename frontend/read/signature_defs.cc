@@ -118,10 +118,12 @@ class Resolver {
   absl::Status Refine(TensorSpec& input, const proto::TensorInfo& info) {
     PartialShape stated = info.has_tensor_shape() ? DecodeShape(info.tensor_shape()) : std::nullopt;
     const int node = NodeOfTensor(model_.nodes(), input.name);
- const bool is_placeholder = node >= 0 && model_.nodes().def(node).op().starts_with("Placeholder");
+    const bool is_placeholder =
+        node >= 0 && model_.nodes().def(node).op().starts_with("Placeholder");
     if (!is_placeholder && input.dtype == DType::kUnknown) input.dtype = DecodeDType(info.dtype());
     // TensorFlow never checks a signature, so where the two disagree the graph is right.
-    if (!stated || (is_placeholder && !Fits(DeclaredShape(model_.nodes().def(node), model_.graph()), *stated))) {
+    if (!stated || (is_placeholder &&
+                    !Fits(DeclaredShape(model_.nodes().def(node), model_.graph()), *stated))) {
       return absl::OkStatus();
     }
     if (!input.shape) input.shape.emplace(stated->size(), DimSpec(kAnySize));
@@ -153,7 +155,8 @@ class Resolver {
     for (const TensorSpec& input : request.inputs) give(input.name);
     for (const PinnedTensor& pinned : request.pinned) give(pinned.name);
     std::vector<int> roots;
-    for (const TensorSpec& output : request.outputs) roots.push_back(NodeOfTensor(nodes, output.name));
+    for (const TensorSpec& output : request.outputs)
+      roots.push_back(NodeOfTensor(nodes, output.name));
     const std::vector<bool> needed = Ancestors(nodes, roots, cuts);
 
     for (const TensorEntry* entry : inputs_.entries) {
@@ -186,7 +189,8 @@ std::vector<const TensorEntry*> SortedByKey(
   return Sorted(entries);
 }
 
-absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model, const ModelSignature& request) {
+absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model,
+                                                      const ModelSignature& request) {
   const std::vector<const SignatureEntry*> signatures = Signatures(model.meta_graph());
   const std::string wanted = request.key.empty() ? "serving_default" : request.key;
   for (const SignatureEntry* entry : signatures) {
@@ -209,7 +213,8 @@ absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model, const 
   return Invalid("there are several signatures; choose with --signature from ", Listed(keys));
 }
 
-absl::StatusOr<ModelSignature> ApplySignature(const Model& model, const proto::SignatureDef& signature,
+absl::StatusOr<ModelSignature> ApplySignature(const Model& model,
+                                              const proto::SignatureDef& signature,
                                               const ModelSignature& request) {
   return Resolver(model, signature).Run(request);
 }

@@ -20,11 +20,13 @@ std::vector<const TensorEntry*> SortedByKey(
     const google::protobuf::RepeatedPtrField<TensorEntry>& entries);
 
 // Null if the model has none, or if `request` names tensors and so needs none.
-absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model, const ModelSignature& request);
+absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model,
+                                                      const ModelSignature& request);
 
 // `request` with tensor names in place of keys, which become aliases, and with what it leaves open
 // taken from `signature`.
-absl::StatusOr<ModelSignature> ApplySignature(const Model& model, const proto::SignatureDef& signature,
+absl::StatusOr<ModelSignature> ApplySignature(const Model& model,
+                                              const proto::SignatureDef& signature,
                                               const ModelSignature& request);
 
 }  // namespace inlet
