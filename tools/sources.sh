@@ -6,7 +6,7 @@ cd "$root" || exit
 cxx_sources() { find examples frontend ir ops passes tools -name '*.cc' | sort; }
 cxx_headers() { find examples frontend ir ops passes tools -name '*.h' | sort; }
 bazel_files() {
-  find . -name .git -prune -o \( -name BUILD -o -name WORKSPACE -o -name '*.bzl' -o -name '*.bazel' \) -print
+  find . \( -name .git -o -name no_java \) -prune -o \( -name BUILD -o -name WORKSPACE -o -name '*.bzl' -o -name '*.bazel' \) -print
 }
 
 cxx_flags=(-std=c++20 -fno-exceptions -DNDEBUG -I. -isystem bazel-bin
@@ -15,6 +15,6 @@ cxx_flags=(-std=c++20 -fno-exceptions -DNDEBUG -I. -isystem bazel-bin
 
 generate_headers() {
   local targets
-  targets="$(./bazelw query --noshow_progress 'kind(genrule, deps(kind(cc_library, //...)))')"
+  targets="$(./bazelw query --noshow_progress 'filter("[.]h$", kind("generated file", //...:*))')"
   xargs ./bazelw build --noshow_progress --show_result=0 <<<"$targets"
 }
