@@ -1,4 +1,4 @@
-// The element-wise, shape and indexing operators on concrete tensors.
+// The operators without regions, on concrete tensors.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "ir/evaluator.h"
 #include "ops/core/ops.h"
+#include "ops/core/window.h"
 
 namespace inlet::core {
 namespace {
@@ -259,6 +260,68 @@ TEST(Kernels, Indexing) {
       {kPut, MATRIX "; int64[] 2; int8[2] 7 8", "!index 2 is not in [0, 2)", WITH({"grow", false})},
       {kNonZero, "bool[2,2] 0 1 1 0", "int64[2,2] 0 1 1 0"},
       {kNonZero, "bool[] 1", "int64[1,0]"},
+  };
+  Check(kRows);
+}
+
+TEST(Kernels, AlongAxes) {
+  static constexpr Row kRows[] = {
+      {kReduce, "int8[0]", "int8[] -128", WITH({"kind", "max"}, {"axes", Ints{0}})},
+      {kReduce, "int8[2,2] 100 101 -3 -4", "int8[2] 100 -3", WITH({"kind", "mean"}, {"axes", Ints{1}})},
+      {kReduce, "float32[2,0]", "float32[2] nan nan", WITH({"kind", "mean"}, {"axes", Ints{1}})},
+      {kReduce, "bool[2,0]", "bool[2] 1 1", WITH({"kind", "all"}, {"axes", Ints{1}})},
+      {kReduce, "float32[2] 1 2", "!must hold", WITH({"kind", "any"}, {"axes", Ints{0}})},  // C1
+      {kArgReduce, "float32[4] nan 3 3 1", "int64[] 1", WITH({"kind", "max"}, {"axis", 0})},
+      {kArgReduce, "float32[0]", "!is empty", WITH({"kind", "min"}, {"axis", 0})},  // C3
+      {kCumulate, "int32[3] 2 3 4", "int32[3] 12 4 1",
+       WITH({"kind", "prod"}, {"axis", 0}, {"exclusive", true}, {"reverse", true})},
+      {kSoftmax, "float16[2,1] 900 900", "float16[2,1] 0.5 0.5", WITH({"axis", 0})},
+      {kTopK, "float32[3] 1 nan 2; int64[] 2", "float32[2] nan 2"},
+      {kTopK, "float32[1] 1; int64[] -1", "!cannot take the top -1"},  // C2
+      {kUnique, "float32[5] nan 0 -0 nan 1", "float32[4] nan 0 nan 1"},
+      {kSearchSorted, "int32[1,3] 1 2 2; int32[1,2] 2 0", "int64[1,2] 3 0", WITH({"right", true})},
+  };
+  Check(kRows);
+}
+
+// Along one spatial axis with the channels first, and with `more` attributes.
+Attributes Sliding(std::initializer_list<NamedAttribute> more = {}) {
+  Attributes attributes = Window{.channels_first = true, .strides = {2}}.ToAttributes();
+  attributes.Set("groups", 1);
+  attributes.Set("filter_layout", "OIW");
+  for (const NamedAttribute& attribute : more) attributes.Set(attribute.name, attribute.value);
+  return attributes;
+}
+
+#define SLIDING(...) [] { return Sliding({__VA_ARGS__}); }
+
+TEST(Kernels, NetworksAndSignals) {
+  static constexpr Row kRows[] = {
+      {kMatMul, "int8[2,1,2] 1 2 100 100; int8[1,2] 1 1", "int8[2,1,1] 3 -56", WITH({"transpose_b", true})},
+      {kMatMul, "float32[1,0]; float32[0,2]", "float32[1,2] 0 0"},
+      {kMatMul, "float32[1,2] 1 2; float32[1,2] 1 2", "!inner sizes"},  // C3
+      {kConv, "float32[1,2,4] 1 2 3 4 5 6 7 8; float32[2,2,2] 1 0 0 0 0 0 0 1; float32[2] 10 20",
+       "float32[1,2,2] 11 13 26 28", SLIDING()},
+      {kConv, "int32[1,2,2] 1 2 3 4; int32[2,1,2] 1 1 1 -1", "int32[1,2,1] 3 -1", SLIDING({"groups", 2})},
+      {kConv, "float32[1,1,1] 1; float32[1,1,1] 1", "!strides must be at least 1", SLIDING({"strides", Ints{0}})},  // C1
+      {kConv, "float32[1,1,1] 1; float32[1,1,1] 1", "!either pad_low", SLIDING({"same", true})},  // C1
+      {kConv, "float32[1,2,1] 1 1; float32[1,1,1] 1", "!cannot form 2 groups", SLIDING({"groups", 2})},  // C2
+      {kConv, "float32[1,2,1] 1 1; float32[1,1,1] 1", "!channels", SLIDING()},  // C3
+      {kConv, "float32[1,1,1] 1; float32[1,1,2] 1 1", "!does not fit", SLIDING({"dilations", Ints{9}})},  // C4
+      {kConvTranspose, "float32[1,1,2] 1 2; float32[1,2,3] 1 1 1 0 1 0; int64[1] 6; float32[2] 0 10",
+       "float32[1,2,6] 1 1 3 2 2 0 10 11 10 12 10 10", SLIDING()},
+      {kConvTranspose, "float32[1,1,2] 1 2; float32[1,1,1] 1; int64[1] 6", "!a convolution of the result", SLIDING()},  // C3
+      {kPool, "float32[1,1,3] 1 2 4", "float32[1,1,2] 1 3",
+       SLIDING({"kind", "avg"}, {"size", Ints{2}}, {"pad_low", Ints{1}})},
+      {kPool, "float32[1,1,1] 1", "!smaller than the window",
+       SLIDING({"kind", "max"}, {"size", Ints{1}}, {"pad_low", Ints{1}})},  // C4
+      {kResize, "float32[1,2,1,2] 0 2 4 8; int64[2] 1 3", "float32[1,2,1,3] 0 1 2 4 6 8",
+       WITH({"layout", "NCHW"}, {"method", "linear"}, {"coordinates", "align_corners"})},
+      {kResize, "bool[1,0,1,1]; int64[2] 1 1", "!cannot resize",
+       WITH({"layout", "NHWC"}, {"method", "nearest"}, {"coordinates", "asymmetric"})},  // C4
+      {kFft, "complex64[2,1] 6 0 -1.5 0.8660254; int64[] 3", "float32[3,1] 1 2 3", WITH({"kind", "inverse_real"}, {"axis", 0})},
+      {kFft, "complex64[1] 1 0; int64[] 3", "!bins", WITH({"kind", "inverse_real"}, {"axis", 0})},  // C4
+      {kNms, "float32[3,4] 0 0 1 1 1 1 0 0 0 2 1 3; float32[3] 1 1 2; int64[] 9; float32[] 0.5; float32[] 0", "int64[2] 2 0"},
   };
   Check(kRows);
 }

@@ -34,8 +34,8 @@ absl::StatusOr<bool> Holds(const Tensor& condition) {
 
 absl::Status CheckPassed(const Type& passed, const Region& region, int i) {
   const Type& declared = region.argument(i).type();
-  INLET_REQUIRE(AtLeastAsPrecise(passed, declared) && Compatible(passed, declared), "argument ", i,
-                " of a region is ", declared, ", but is given ", passed);
+  INLET_REQUIRE(AtLeastAsPrecise(passed, declared), "argument ", i, " of a region is ", declared,
+                ", but is given ", passed);
   return absl::OkStatus();
 }
 

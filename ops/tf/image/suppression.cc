@@ -63,6 +63,7 @@ INLET_TF_OP(NonMaxSuppressionWithOverlaps,
             "float32, score_threshold: float32) -> (selected_indices: int32)") {
   const Value scores = op.input("scores", 1);
   const Dim n = scores.dim(0);
+  if (n == 0) return Ramp(op, 0, DType::kInt32);
   const Value clashes =
       op.Gt(op.EnsureShape(op.input("overlaps"), {n, n}), op.input("overlap_threshold", 0));
   const Value most = AsIndex(op, op.input("max_output_size"));

@@ -25,6 +25,12 @@ Value Bound(Lowering& op, std::string_view name, Value x) {
   return AlongAxis(op, op.EnsureShape(op.input(name), {x.dim(axis)}), axis, x.rank());
 }
 
+// x * y + z of float32, rounded once.
+Value MultiplyAdd(Lowering& op, Value x, Value y, Operand z) {
+  const auto wide = [&](Operand number) { return op.Scalar(number, DType::kFloat64); };
+  return op.Cast(op.Add(op.Mul(wide(x), wide(y)), wide(z)), kFloat);
+}
+
 // Rounds to `num_bits`, in a range that is nudged until zero is one of the levels.
 Values FakeQuant(Lowering& op, Value min, Value max, bool divide) {
   const int64_t bits = op.attr("num_bits").i();
@@ -42,9 +48,10 @@ Values FakeQuant(Lowering& op, Value min, Value max, bool divide) {
         const Value first = op.Mul(op.Sub(low, zero), step),
                     last = op.Mul(op.Sub(high, zero), step);
         const Value shifted = op.Sub(op.Clamp(in[0], first, last), first);
-        const Value steps =
-            divide ? op.Div(shifted, step) : op.Mul(shifted, op.Div(high - low, width));
-        const Value level = op.Floor(op.Add(op.Sub(steps, op.Sub(zero, low)), 0.5));
+        const Value offset = op.Sub(low, zero);
+        const Value steps = divide ? op.Add(op.Div(shifted, step), offset)
+                                   : MultiplyAdd(op, shifted, op.Div(high - low, width), offset);
+        const Value level = op.Floor(op.Add(steps, 0.5));
         return {op.Mul(level, op.Select(is_empty, 0, step))};
       });
 }
@@ -148,9 +155,10 @@ INLET_TF_OP(QuantizeV2,
             "(input: float32, min_range: float32, max_range: float32) -> (output: T, output_min: "
             "float32, output_max: float32) {mode: string = 'MIN_COMBINED', round_mode: string = "
             "'HALF_AWAY_FROM_ZERO', narrow_range: bool = false, axis: int = -1, "
-            "ensure_minimum_range: float = 0.01}") {
+            "ensure_minimum_range: float = 0.01} # Not qint32.") {
   const Value x = op.input("input");
   const DType dtype = op.result_dtype();
+  if (dtype == DType::kInt32) return op.Unsupported("qint32, whose range float32 cannot span,");
   const Levels levels = LevelsOf(op, dtype);
   const bool to_even =
       op.choice("round_mode", {"HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"}) == "HALF_TO_EVEN";
@@ -177,8 +185,9 @@ INLET_TF_OP(QuantizeV2,
     y = quantize(op.Mul(x, factor), op.Sub(levels.low, RoundHalfAway(op, op.Mul(min, factor))),
                  "half_away");
   } else {
-    y = quantize(op.Add(op.Mul(op.Sub(x, min), factor), levels.low), 0,
-                 IsSigned(dtype) ? "half_away" : "half_up");
+    const Value sum =
+        MultiplyAdd(op, op.Sub(x, min), factor, IsSigned(dtype) ? Operand(levels.low) : 0.5);
+    y = quantize(IsSigned(dtype) ? sum : op.Floor(sum), 0, "half_away");
   }
   const Sizes shape = min.rank() > 0 ? Sizes{min.dim(0)} : Sizes();
   return {y, op.Reshape(min, shape), op.Reshape(max, shape)};
