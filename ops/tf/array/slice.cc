@@ -151,12 +151,11 @@ INLET_TF_OP(StridedSliceGrad,
 }
 
 INLET_TF_OP(Unpack, "(value: T) -> (output: num * T) {axis: int = 0}") {
-  const Value value = op.input("value");
-  const int axis = op.Axis(op.attr("axis").i(), op.Rank(value));
-  const int count = op.result_count();
-  const Value x = EnsureSize(op, value, axis, count);
+  const AxisView view(op, op.input("value"), op.Scalar(op.attr("axis").i(), DType::kInt64));
+  const Value x = EnsureSize(op, view.tensor(), view.axis(), op.result_count());
   Values parts;
-  for (int i = 0; i < count; ++i) parts.push_back(op.Gather(x, i, axis));
+  for (int i = 0; i < op.result_count(); ++i)
+    parts.push_back(view.Restore(op.Gather(x, i, view.axis())));
   return parts;
 }
 

@@ -80,7 +80,8 @@ INLET_TF_OP(PopulationCount, "(x: T) -> (y: uint8)") {
   return op.Cast(counts, DType::kUInt8);
 }
 
-INLET_TF_OP(Cast, "(x: SrcT) -> (y: DstT) {Truncate: bool = false}") {
+INLET_TF_OP(Cast,
+            "(x: SrcT) -> (y: DstT) {Truncate: bool = false} # No Truncate with complex numbers.") {
   Value x = op.input("x");
   const DType from = x.dtype(), to = op.result_dtype();
   if (op.attr("Truncate").b() && !IsInteger(from) && from != DType::kBool) {
@@ -90,6 +91,9 @@ INLET_TF_OP(Cast, "(x: SrcT) -> (y: DstT) {Truncate: bool = false}") {
       x = op.Select(op.Ne(x, x), x, op.Bitcast(op.And(BitsOf(op, x), kept), from));
     }
   }
+  // Core saturates, but on x86 TensorFlow goes by way of a signed word: -1.0 gives a uint8 of 255.
+  if (IsFloat(from) && IsInteger(to) && ByteSize(to) < 4) x = op.Cast(x, DType::kInt32);
+  if (IsFloat(from) && to == DType::kUInt32) x = op.Cast(x, DType::kInt64);
   return op.Cast(x, to);
 }
 
