@@ -52,7 +52,7 @@ TEST(FrontendTest, KeepsEachKindOfVariableAsAParameter) {
                       "|"));
   }
   EXPECT_THAT(variables, testing::UnorderedElementsAre("reference|int64[10]|80|box|shared|host|4D",
-                                                       "legacy|float16[3]|6||legacy||5D",
+                                                       "legacy|float16[3]|6||||5D",
                                                        "resource|float32[*]|-1||handle||",
                                                        "temporary|uint8[2, 2]|4||scratch||"));
 }
