@@ -1,6 +1,7 @@
 // SavedModels, MetaGraphs and checkpoints, which the tests write themselves.
 
 #include <map>
+#include <numeric>
 
 #include "absl/strings/str_replace.h"
 #include "frontend/checkpoint/checksum.h"
@@ -169,7 +170,8 @@ TEST(CheckpointTest, EncodesKeysAndChecksumsAsTensorFlowDoes) {
 
 TEST(CheckpointTest, ChecksALargeTensorInParts) {
   const fs::path folder = NewFolder();
-  Stored large{"stored", {1'500'000}, std::vector<float>(1'500'000, 1)};
+  Stored large{"stored", {1'500'000}, std::vector<float>(1'500'000)};
+  std::iota(large.values.begin(), large.values.end(), 0);
   WriteV2(folder / "m", {large});
   const std::string meta = WriteMetaGraph(folder / "m.meta", Graph(large.shape));
   EXPECT_TRUE(Frontend().Load(meta, Select("", "y")).ok());
@@ -311,6 +313,9 @@ TEST(SavedModelTest, TheInitOperationRunsAfterTheRestore) {
   const std::string fives =
       "tensor { dtype: DT_FLOAT tensor_shape { dim { size: 2 } } float_val: 5 }";
   EXPECT_EQ(Biased(with_init(NodeText("value", "Const", {}, AttrText("value", fives)))), "6 7");
+  EXPECT_EQ(
+      Biased(with_init(NodeText("draw", "RandomUniform") + NodeText("value", "Mul", {"draw"}))),
+      "11 12");
   EXPECT_THAT(Biased(with_init(NodeText("value", "Neg", {"read"}))), HasSubstr("init operation"));
 }
 

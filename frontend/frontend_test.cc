@@ -148,6 +148,11 @@ TEST(FrontendTest, ChoosesTheInferenceResults) {
   EXPECT_EQ(InterfaceOf(Frontend().LoadBytes(one)), "x:0 float32[2] -> p:0 float32[2]");
   EXPECT_THAT(InterfaceOf(Frontend().LoadBytes(one + FloatOpText("q", "Tanh", {"y"}))),
               HasSubstr("--outputs from:\n  p:0  float32[2]\n  q:0  float32[2]"));
+  // A loss that has no label is not a result either.
+  const std::string unlabelled =
+      FloatOpText("y2", "Mul", {"y", "y"}) + NodeText("sum", "Sum", {"y2"});
+  EXPECT_EQ(InterfaceOf(Frontend().LoadBytes(TrainingGraph() + unlabelled)),
+            "x:0 float32[2] -> y:0 float32[2]");
   // Without training, all results count, and each of a node's.
   const std::string halves = NodeText("halves", "Unpack", {"image"}, AttrText("num", "i: 2")) +
                              SourceText("unused", "Placeholder", {1});

@@ -86,7 +86,8 @@ class Inspector {
       report_.notes.emplace_back("found no result that nothing uses; name one with --outputs");
     } else if (results.is_training && results.tensors.size() > 1) {
       report_.notes.emplace_back("this graph also trains; choose its results with --outputs");
-      results.tensors.resize(1);
+      // Graphs tend to be built towards their main result.
+      results.tensors = {results.tensors.back()};
       report_.import_command.push_back("--outputs=" + results.tensors[0]);
     }
     for (const std::string& tensor : results.tensors)

@@ -137,6 +137,15 @@ class Finder {
     }
   }
 
+  // Initializers scale and shift a random draw.
+  bool IsRandom(Producer value) {
+    for (int step = 0; step < 2 && value.scope != nullptr; ++step) {
+      if (!value.def().op().starts_with("Add") && value.def().op() != "Mul") break;
+      value = Trace(value.scope, value.edge.node, 0);
+    }
+    return value.def().op().starts_with("Random") || value.def().op() == "TruncatedNormal";
+  }
+
   void Record(const Scope& scope, int node, bool replaces) {
     const proto::NodeDef& variable = Trace(&scope, node, 0).def();
     if (!IsVariableOp(variable.op())) return;
@@ -144,6 +153,7 @@ class Finder {
     if (!replaces) return;
     const Producer value = Trace(&scope, node, 1);
     assignment.constant = value.constant();
+    assignment.is_random = IsRandom(value);
     const std::string& op = value.def().op();
     if (op != "RestoreV2" && op != "RestoreSlice" && op != "Restore") return;
     const auto [restore, index] = value.edge;

@@ -11,12 +11,14 @@
 
 namespace inlet {
 
-// A write to a variable, and where the value comes from: a checkpoint, a constant or neither.
+// A write to a variable, and where the value comes from: a checkpoint, a constant, a
+// random initializer, or something else.
 struct Assignment {
   const proto::NodeDef* variable = nullptr;
   std::string_view key;  // Empty unless a restore operation gives the value.
   std::string_view slice;
   const proto::TensorProto* constant = nullptr;
+  bool is_random = false;
 };
 
 // The writes that running the nodes at `roots` makes, also inside the functions that they call.

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cerrno>
+#include <cstring>
 #include <memory>
 
 #include "ir/status.h"
@@ -17,6 +19,34 @@ namespace {
 
 constexpr int64_t kPartBytes = 2 << 20;      // What a thread takes at a time.
 constexpr int64_t kBufferBytes = 128 << 10;  // Stays in the processor's cache.
+
+#ifdef __x86_64__
+// Abseil uses the processor's instruction only if it was built for it, and is otherwise five times
+// slower. The instruction is fastest on three independent lanes.
+[[gnu::target("sse4.2")]] absl::crc32c_t ExtendByLanes(absl::crc32c_t crc, std::string_view bytes) {
+  constexpr size_t kWord = sizeof(uint64_t);
+  std::array<uint64_t, 3> lanes = {~0U, ~0U, ~0U};
+  const size_t lane_bytes = bytes.size() / (lanes.size() * kWord) * kWord;
+  for (size_t at = 0; at < lane_bytes; at += kWord) {
+    for (size_t i = 0; i < lanes.size(); ++i) {
+      uint64_t word = 0;
+      std::memcpy(&word, bytes.data() + i * lane_bytes + at, kWord);
+      lanes[i] = __builtin_ia32_crc32di(lanes[i], word);
+    }
+  }
+  for (const uint64_t lane : lanes) {
+    crc = absl::ConcatCrc32c(crc, absl::crc32c_t{~static_cast<uint32_t>(lane)}, lane_bytes);
+  }
+  return absl::ExtendCrc32c(crc, bytes.substr(lanes.size() * lane_bytes));
+}
+#endif
+
+absl::crc32c_t Extend(absl::crc32c_t crc, std::string_view bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("sse4.2")) return ExtendByLanes(crc, bytes);
+#endif
+  return absl::ExtendCrc32c(crc, bytes);
+}
 
 struct Part {
   size_t range;
@@ -44,7 +74,7 @@ struct Work {
         error = size < 0 ? errno : EIO;
         return;
       }
-      part.crc = absl::ExtendCrc32c(part.crc, std::string_view(buffer, size));
+      part.crc = Extend(part.crc, std::string_view(buffer, size));
       at += size;
     }
   }

@@ -98,7 +98,14 @@ absl::StatusOr<std::optional<Tensor>> RestoredModel::Read(const proto::NodeDef& 
     request.key = node.name();
   }
   if (request.key.empty() || !options_.checkpoint) return std::nullopt;
-  INLET_REQUIRE(!variable.init, "variable ", Quoted(node.name()),
+  // Some exporters ran the initializers of all variables by mistake.
+  if (variable.init && variable.init->is_random && !std::exchange(noted_random_, true) &&
+      options_.note) {
+    options_.note(absl::StrCat("the model's init operation would overwrite variables such as ",
+                               Quoted(node.name()),
+                               " with random numbers; using their stored values"));
+  }
+  INLET_REQUIRE(!variable.init || variable.init->is_random, "variable ", Quoted(node.name()),
                 " is restored, but then computed anew by the model's init operation, which inlet "
                 "does not run; export the model without it");
   if (!checkpoint_) {

@@ -63,6 +63,7 @@ class RestoredModel : public GraphSource {
   RestoreOptions options_;
   bool traced_ = false;
   bool has_saver_ = false;
+  bool noted_random_ = false;
   std::unique_ptr<Checkpoint> checkpoint_;
   absl::flat_hash_map<Identity, Variable> variables_;
   std::chrono::nanoseconds time_{0};

@@ -25,7 +25,7 @@ enum class Job : uint8_t {
   kSteers,    // Of a branch or a loop, which leave results over.
   kReduces,
   kPenalizes,  // What a loss does to a prediction before it reduces it.
-  kEffect,     // Is run for what it does.
+  kEffect,     // Gives no tensor worth having.
   kOptimizer,  // This and those below taint what follows them.
   kSummary,
   kHousekeeping,  // Saves, restores, or asks what is initialized.
@@ -56,7 +56,8 @@ Job JobOf(std::string_view op) {
     return Job::kHousekeeping;
   }
   if (starts({"Assign", "Queue", "MakeIterator", "IteratorToStringHandle", "LookupTableImport"}) ||
-      is({"NoOp", "Assert", "PrintV2", "ControlTrigger", "DestroyResourceOp"})) {
+      is({"NoOp", "Assert", "PrintV2", "ControlTrigger", "DestroyResourceOp",
+          "TensorListReserve"})) {
     return Job::kEffect;
   }
   return Job::kComputes;
@@ -245,10 +246,15 @@ class ResultFinder {
     const auto takes_weight = [&](int i) {
       return fed[i] && MayBeResult(i) && AnyOperand(i, [&](int from) { return weights[from]; });
     };
-    // A label is an input that never meets a weight.
+    // A label is an input that never meets a weight, and is not added as a residual.
     const Marks network = Ancestors(graph_, Select(takes_weight));
-    const Marks judged = Spread(Mark([&](int i) { return jobs_[i] == Job::kInput && !network[i]; }),
-                                [](const Use& use) { return !use.is_control; });
+    const Marks judged =
+        Spread(Mark([&](int i) {
+                 return jobs_[i] == Job::kInput && !network[i] && AllUses(i, [&](const Use& use) {
+                          return !graph_.def(use.user).op().starts_with("Add");
+                        });
+               }),
+               [](const Use& use) { return !use.is_control; });
     const Marks learned = Below(Mark(takes_weight));
     Marks inference = Mark([&](int i) {
       return learned[i] && MayBeResult(i) && !judged[i] && !IsNamedAsLoss(graph_.name(i));
@@ -258,7 +264,9 @@ class ResultFinder {
       return Select([&](int i) { return inference[i] && !IsLeftOver(i) && AllUses(i, ignored); });
     };
     const std::vector<int> unused = last([](const Use&) { return false; });
-    return !unused.empty() ? unused : last([&](const Use& use) { return !inference[use.user]; });
+    return !unused.empty() ? unused : last([&](const Use& use) {
+      return !inference[use.user] && jobs_[use.user] != Job::kEffect;
+    });
   }
 
   // Takes off the end of `inference` the arithmetic of losses and statistics that have no label,

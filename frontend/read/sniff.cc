@@ -83,10 +83,11 @@ absl::StatusOr<Container> BinaryContainer(std::string_view bytes) {
 
 absl::StatusOr<Container> TextContainer(std::string_view text) {
   text = absl::StripLeadingAsciiWhitespace(WithoutByteOrderMark(text));
+  INLET_REQUIRE(!text.empty(), "the file is empty");
   while (text.starts_with('#')) {
     text = absl::StripLeadingAsciiWhitespace(text.substr(std::min(text.find('\n'), text.size())));
   }
-  INLET_REQUIRE(!text.empty(), "the file is empty");
+  INLET_REQUIRE(!text.empty(), "the file is empty but for comments, which only a line feed ends");
   INLET_REQUIRE(!text.starts_with('<'),
                 "this is an HTML or XML page, not a model; download the raw file instead");
   INLET_REQUIRE(!text.starts_with('{'),
