@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_test")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//tools:defs.bzl", "inlet_test")
 
 package(default_visibility = ["//visibility:public"])
@@ -35,5 +35,30 @@ cc_test(
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
         "@com_google_protobuf//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "graph_maker",
+    testonly = True,
+    srcs = ["graph_maker.cc"],
+    hdrs = ["graph_maker.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//ops/tf",
+        "//proto",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "control_flow_test",
+    srcs = ["control_flow_test.cc"],
+    deps = [
+        ":graph_maker",
+        "//frontend",
+        "//ir",
+        "@com_google_googletest//:gtest_main",
     ],
 )

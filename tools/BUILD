@@ -68,3 +68,14 @@ cc_test(
         "@com_google_googletest//:gtest_main",
     ],
 )
+
+cc_binary(
+    name = "benchmark",
+    testonly = True,
+    srcs = ["benchmark.cc"],
+    deps = [
+        "//frontend",
+        "//testdata:graph_maker",
+        "@com_github_google_benchmark//:benchmark",
+    ],
+)

@@ -129,8 +129,10 @@ Results ScatterNd(Lowering& op) {
 
 Results IsInitialized(Lowering& op) {
   const Cell* cell = Target(op);
-  if (cell != nullptr && cell->variable.stored) return op.Scalar(true, DType::kBool);
-  return op.Unsupported("asking this of a variable without a stored value");
+  const bool is_sure = cell != nullptr && (cell->variable.stored || (cell->current && !cell->on_entry));
+  if (!is_sure) return op.Unsupported("asking this of a variable that may have no value");
+  if (!cell->variable.stored) Current(op);  // The answer depends on coming after the write.
+  return op.Scalar(true, DType::kBool);
 }
 
 constexpr std::string_view kReferenceVariable =
@@ -175,10 +177,10 @@ INLET_TF_OP(ResourceGatherNd, "(resource: resource, indices: Tindices) -> (outpu
 }
 
 INLET_TF_OP_WITH(VarIsInitializedOp,
-                 "(resource: resource) -> (is_initialized: bool) # Needs a stored value.",
+                 "(resource: resource) -> (is_initialized: bool) # Only of one that surely is.",
                  IsInitialized);
 INLET_TF_OP_WITH(IsVariableInitialized,
-                 "(ref: ref dtype) -> (is_initialized: bool) # Needs a stored value.",
+                 "(ref: ref dtype) -> (is_initialized: bool) # Only of one that surely is.",
                  IsInitialized);
 
 INLET_TF_OP_WITH(Assign,
