@@ -15,6 +15,7 @@ struct Limits {
   int64_t max_total_folded_bytes = 512 << 20;       // All folded results of one module.
   int64_t max_folded_trips = 10'000;                // Loop trips while folding one node.
   int64_t max_allocated_bytes = int64_t{16} << 30;  // One tensor.
+  int64_t max_trips = INT64_MAX;                    // Loop trips in the life of one Evaluator.
 };
 
 }  // namespace inlet

@@ -74,9 +74,10 @@ class Machine::Call final : public KernelContext {
   }
 
   absl::Status CountTrip() override {
-    const int64_t limit = machine_.limits_.max_folded_trips;
-    if (machine_.folding_ == nullptr || ++machine_.trips_ <= limit) return absl::OkStatus();
-    return Exhausted("folding goes past the limit of ", limit, " loop trips");
+    const Limits& limits = machine_.limits_;
+    const int64_t limit = machine_.folding_ != nullptr ? limits.max_folded_trips : limits.max_trips;
+    if (machine_.trips_++ < limit) return absl::OkStatus();
+    return Exhausted("evaluation goes past the limit of ", limit, " loop trips");
   }
 
   // SplitMix64: the same on every platform, and free to seed.

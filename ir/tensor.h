@@ -59,7 +59,7 @@ class Tensor {
   absl::StatusOr<Tensor> Dense() const;
   template <typename T>
   absl::Span<const T> data() const {
-    return {reinterpret_cast<const T*>(data_.get()), static_cast<size_t>(size_)};
+    return absl::Span<const T>(reinterpret_cast<const T*>(data_.get()), size_);
   }
 
   // Whether this came from Allocate and nothing else shares its storage.

@@ -1,6 +1,6 @@
 """Compiles .proto files with the installed protoc, in this workspace or as an external one."""
 
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library")
 
 def inlet_proto_library(name, srcs, **kwargs):
     """A C++ library for .proto files of this package, which may import each other.

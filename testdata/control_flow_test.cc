@@ -31,7 +31,8 @@ using Block = std::vector<Statement>;
 Block RandomBlock(std::mt19937& random, int depth) {
   Block block(random() % 4);
   for (Statement& s : block) {
-    s.kind = static_cast<Statement::Kind>(depth > 0 && random() % 2 == 0 ? 5 + random() % 3 : random() % 5);
+    s.kind = static_cast<Statement::Kind>(depth > 0 && random() % 2 == 0 ? 5 + random() % 3
+                                                                         : random() % 5);
     s.a = random();
     s.b = random();
     if (s.kind >= Statement::kCall) s.first = RandomBlock(random, depth - 1);
@@ -71,7 +72,9 @@ using Tensors = GraphMaker::Tensors;
 // A scope is the variable's handle, a token that orders its uses, and the values. Gives the token
 // and the two results.
 Tensors Emit(const Block& block, Tensors scope, GraphMaker& g) {
-  const auto reduced = [&](const GraphMaker::Tensor& x) { return g.Op("FloorMod", {x, g.Int(kModulus)}); };
+  const auto reduced = [&](const GraphMaker::Tensor& x) {
+    return g.Op("FloorMod", {x, g.Int(kModulus)});
+  };
   for (const Statement& s : block) {
     const auto a = scope[2 + s.a % (scope.size() - 2)];
     const auto b = scope[2 + s.b % (scope.size() - 2)];
@@ -86,15 +89,17 @@ Tensors Emit(const Block& block, Tensors scope, GraphMaker& g) {
       added = {value, reduced(value)};
     }
     if (s.kind == Statement::kAccumulate) {
-      const auto update =
-          g.Node("AssignAddVariableOp", {scope[0], a, g.Op("Identity", {scope[1]}).AsControl()}, {});
+      const auto update = g.Node("AssignAddVariableOp",
+                                 {scope[0], a, g.Op("Identity", {scope[1]}).AsControl()}, {});
       g.Attr("dtype").set_type(proto::DT_INT32);
       added[0] = g.Op("Identity", {scope[1], update.AsControl()});
     }
     if (s.kind == Statement::kCall) added = g.Call(scope, first);
     if (s.kind == Statement::kIf) added = g.If(g.Op("Less", {a, b}), scope, first, second);
     if (s.kind == Statement::kWhile) {
-      const auto goes_on = [&](const Tensors& v) { return Tensors{g.Op("Less", {v[0], v.back()})}; };
+      const auto goes_on = [&](const Tensors& v) {
+        return Tensors{g.Op("Less", {v[0], v.back()})};
+      };
       const auto step = [&](const Tensors& v) {
         Tensors inner = Joined(Tensors(v.begin() + 4, v.end() - 1), {v[2], v[3]});
         inner[1] = v[1];
@@ -118,7 +123,8 @@ void ExpectAgreement(const Block& program, GraphMaker::Style style, std::mt19937
   const auto variable = g.Variable(proto::DT_INT32);
   Tensors outputs = Emit(program, Joined({variable, g.Int(0)}, inputs), g);
   outputs[0] = g.Read(variable, proto::DT_INT32, {outputs[0]});
-  std::shuffle(g.graph().mutable_node()->pointer_begin(), g.graph().mutable_node()->pointer_end(), random);
+  std::shuffle(g.graph().mutable_node()->pointer_begin(), g.graph().mutable_node()->pointer_end(),
+               random);
   ModelSignature signature;
   for (const auto& input : inputs) signature.inputs.push_back({input.name});
   for (const auto& output : outputs) signature.outputs.push_back({output.name});
@@ -129,7 +135,8 @@ void ExpectAgreement(const Block& program, GraphMaker::Style style, std::mt19937
   int64_t state = 7;
   ASSERT_TRUE(evaluator.SetVariable(variable.name, Scalar(state)).ok());
   for (int call = 0; call < 3; ++call) {
-    const Ints fed = {static_cast<int64_t>(random() % kModulus), static_cast<int64_t>(random() % kModulus)};
+    const Ints fed = {static_cast<int64_t>(random() % kModulus),
+                      static_cast<int64_t>(random() % kModulus)};
     const Ints values = Compute(program, fed, state);
     const auto results = evaluator.Run({Scalar(fed[0]), Scalar(fed[1])});
     ASSERT_TRUE(results.ok()) << results.status();
@@ -150,7 +157,8 @@ TEST(ControlFlowTest, BothFormsAgreeWithADirectComputation) {
 
 TEST(ControlFlowTest, DeepLoopsWhoseShapesGrowTakeNoExponentialTime) {
   GraphMaker g;
-  const auto nest = [&](const auto& self, const GraphMaker::Tensor& x, int depth) -> GraphMaker::Tensor {
+  const auto nest = [&](const auto& self, const GraphMaker::Tensor& x,
+                        int depth) -> GraphMaker::Tensor {
     if (depth == 0) {
       auto doubled = g.Op("ConcatV2", {x, x, g.Int(0)});
       g.Attr("N").set_i(2);
@@ -163,7 +171,8 @@ TEST(ControlFlowTest, DeepLoopsWhoseShapesGrowTakeNoExponentialTime) {
     return g.While({g.Int(0), x}, {}, goes_on, step)[1];
   };
   const auto result = nest(nest, g.Placeholder(proto::DT_INT32, {2}), 30);
-  const auto module = Frontend({.limits = {.max_nodes = 50'000}}).Load(g.graph(), {.outputs = {{result.name}}});
+  const auto module =
+      Frontend({.limits = {.max_nodes = 50'000}}).Load(g.graph(), {.outputs = {{result.name}}});
   ASSERT_TRUE(module.ok()) << module.status();
   const auto results = Evaluator(**module).Run({Tensor::FromInts(DType::kInt32, {2}, {5, 6})});
   ASSERT_TRUE(results.ok()) << results.status();
@@ -174,10 +183,13 @@ TEST(ControlFlowTest, RefusesCallsThatMultiplyPastTheLimit) {
   GraphMaker g;
   const auto nest = [&](const auto& self, const Tensors& x, int depth) -> Tensors {
     if (depth == 0) return {g.Op("Neg", x)};
-    return g.Call(x, [&](const Tensors& inner) { return self(self, self(self, inner, depth - 1), depth - 1); });
+    return g.Call(x, [&](const Tensors& inner) {
+      return self(self, self(self, inner, depth - 1), depth - 1);
+    });
   };
   const Tensors result = nest(nest, {g.Placeholder(proto::DT_INT32, {})}, 9);
-  const auto module = Frontend({.limits = {.max_nodes = 500}}).Load(g.graph(), {.outputs = {{result[0].name}}});
+  const auto module =
+      Frontend({.limits = {.max_nodes = 500}}).Load(g.graph(), {.outputs = {{result[0].name}}});
   EXPECT_EQ(module.status().code(), absl::StatusCode::kResourceExhausted);
   EXPECT_THAT(module.status().message(), testing::HasSubstr("limit of 500 nodes"));
 }

@@ -9,7 +9,9 @@ namespace inlet {
 
 using Tensors = GraphMaker::Tensors;
 
-GraphMaker::GraphMaker(Style style) : style_(style) { graph_.mutable_versions()->set_producer(2000); }
+GraphMaker::GraphMaker(Style style) : style_(style) {
+  graph_.mutable_versions()->set_producer(2000);
+}
 
 proto::AttrValue& GraphMaker::Attr(std::string_view name) {
   proto::AttrEntry& entry = *last_->add_attr();
@@ -220,7 +222,8 @@ Tensors GraphMaker::WhileV1(const Tensors& variables, const Tensors& invariants,
   });
   Under(arguments[0], arguments, [&](const Tensors& current) {
     const Tensors next = body(current);
-    for (size_t i = 0; i < next.size(); ++i) merges[i]->add_input(Op("NextIteration", {next[i]}).name);
+    for (size_t i = 0; i < next.size(); ++i)
+      merges[i]->add_input(Op("NextIteration", {next[i]}).name);
     return Tensors();
   });
   return exits;

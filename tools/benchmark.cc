@@ -1,11 +1,12 @@
-// Times each stage of an import, on the graph shapes that break importers. Each runs at one size and
-// at ten times that, so that growth shows. Stages are the counters, in seconds.
+// Times each stage of an import, on the graph shapes that break importers. Each runs at one size
+// and at ten times that, so that growth shows. Stages are the counters, in seconds.
+
+#include "benchmark/benchmark.h"
 
 #include <algorithm>
 #include <chrono>
 #include <string>
 
-#include "benchmark/benchmark.h"
 #include "frontend/frontend.h"
 #include "testdata/graph_maker.h"
 
@@ -110,8 +111,11 @@ void Import(benchmark::State& state, Output (*make)(GraphMaker&, int), GraphMake
   }
 }
 
-#define SHAPE(make, style, size) \
-  BENCHMARK_CAPTURE(Import, make, make, GraphMaker::style)->Arg((size) / 10)->Arg(size)->Unit(benchmark::kMillisecond)
+#define SHAPE(make, style, size)                           \
+  BENCHMARK_CAPTURE(Import, make, make, GraphMaker::style) \
+      ->Arg((size) / 10)                                   \
+      ->Arg(size)                                          \
+      ->Unit(benchmark::kMillisecond)
 
 SHAPE(Chain, kV2, 100'000);
 SHAPE(ReverseOrder, kV2, 100'000);

@@ -113,10 +113,13 @@ To ConvertElement(From x) {
   } else if constexpr (ComplexNumber<To> && !ComplexNumber<From>) {
     return static_cast<typename To::value_type>(x);
   } else if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
-    using Range = std::numeric_limits<To>;
-    if (x <= static_cast<From>(Range::min())) return Range::min();
-    if (x >= static_cast<From>(Range::max())) return Range::max();
-    return std::isnan(x) ? To{0} : static_cast<To>(x);
+    // As on x86: through a signed integer, whose lowest value stands for all that does not fit.
+    using Signed =
+        std::conditional_t<sizeof(To) < 4 || std::same_as<To, int32_t>, int32_t, int64_t>;
+    constexpr From kEnd = -static_cast<From>(std::numeric_limits<Signed>::min());
+    if (std::same_as<To, uint64_t> && x >= kEnd && x < 2 * kEnd) return static_cast<To>(x);
+    return static_cast<To>(x >= -kEnd && x < kEnd ? static_cast<Signed>(x)
+                                                  : std::numeric_limits<Signed>::min());
   } else {
     return static_cast<To>(x);
   }

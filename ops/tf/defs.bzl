@@ -1,6 +1,6 @@
 """A family of TensorFlow operators."""
 
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library")
 
 def tf_operator_family(name, deps = []):
     """All sources of this package, linked although nothing names them: they register themselves."""

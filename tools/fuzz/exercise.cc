@@ -16,7 +16,8 @@ void Exercise(const Module& module, uint64_t seed) {
   std::vector<Tensor> inputs;
   for (const Value input : module.inputs()) {
     Shape shape;
-    for (const Dim dim : input.dims()) shape.push_back(dim.is_static() ? dim.value() : random() % 4);
+    for (const Dim dim : input.dims())
+      shape.push_back(dim.is_static() ? dim.value() : random() % 4);
     const std::optional<int64_t> count = ElementCount(shape);
     if (!count || *count > kFuzzLimits.max_allocated_bytes || !IsData(input.dtype())) return;
     Ints values(*count);

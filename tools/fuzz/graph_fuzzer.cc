@@ -1,5 +1,5 @@
-// GraphDef, through import, the passes and evaluation. Mutations work on the message, so that inputs
-// get past protobuf and the signatures and reach the lowerings.
+// GraphDef, through import, the passes and evaluation. Mutations work on the message, so that
+// inputs get past protobuf and the signatures and reach the lowerings.
 
 #include <algorithm>
 #include <cstddef>
@@ -29,8 +29,8 @@ class Mutator {
 
   void Mutate(proto::GraphDef& graph) {
     auto& functions = *graph.mutable_library()->mutable_function();
-    Nodes& nodes = !functions.empty() && OneIn(2) ? *Any(functions).mutable_node_def()
-                                                  : *graph.mutable_node();
+    Nodes& nodes =
+        !functions.empty() && OneIn(2) ? *Any(functions).mutable_node_def() : *graph.mutable_node();
     if (nodes.empty()) return;
     proto::NodeDef& node = Any(nodes);
     switch (Below(10)) {
@@ -59,7 +59,7 @@ class Mutator {
 
   int64_t Number() {
     using Limit = std::numeric_limits<int64_t>;
-    static constexpr int64_t kEdges[] = {Limit::max(),  Limit::min(), int64_t{1} << 62, 1 << 30,
+    static constexpr int64_t kEdges[] = {Limit::max(),   Limit::min(), int64_t{1} << 62, 1 << 30,
                                          (1U << 31) - 1, -(1LL << 31), 1LL << 32,        1000};
     return OneIn(4) ? kEdges[Below(std::size(kEdges))] : Below(9) - 3;
   }
@@ -125,15 +125,19 @@ class Mutator {
     if (std::ssize(op->signature.inputs()) != node.input_size()) return;
     node.set_op(op->name);
     auto& attributes = *node.mutable_attr();
-    const auto is_foreign = [&](const auto& entry) { return op->signature.FindAttribute(entry.key()) < 0; };
-    attributes.erase(std::remove_if(attributes.begin(), attributes.end(), is_foreign), attributes.end());
+    const auto is_foreign = [&](const auto& entry) {
+      return op->signature.FindAttribute(entry.key()) < 0;
+    };
+    attributes.erase(std::remove_if(attributes.begin(), attributes.end(), is_foreign),
+                     attributes.end());
   }
 
   // Files leave out attributes that have their default.
   void AddAttribute(proto::NodeDef& node) {
     const tf::Operator* op = tf::FindOperator(node.op());
     if (op == nullptr || op->signature.attributes().empty()) return;
-    const tf::AttributeSpec& spec = op->signature.attributes()[Below(op->signature.attributes().size())];
+    const tf::AttributeSpec& spec =
+        op->signature.attributes()[Below(op->signature.attributes().size())];
     proto::AttrValue value;
     if (spec.kind == Attribute::Kind::kBool) value.set_b(OneIn(2));
     if (spec.kind == Attribute::Kind::kInt) value.set_i(0);

@@ -14,8 +14,8 @@ namespace {
 // Its nodes are n0 to n4.
 proto::GraphDef* MakeGraph() {
   GraphMaker g;
-  const auto sum = g.Op("AddV2", {g.Placeholder(proto::DT_FLOAT, {-1, 3}),
-                                  g.Placeholder(proto::DT_FLOAT, {})});
+  const auto sum =
+      g.Op("AddV2", {g.Placeholder(proto::DT_FLOAT, {-1, 3}), g.Placeholder(proto::DT_FLOAT, {})});
   g.Op("Reshape", {sum, g.Placeholder(proto::DT_INT32, {-1})});
   return new proto::GraphDef(g.graph());
 }

@@ -1,5 +1,5 @@
-load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load("//proto:defs.bzl", "inlet_proto_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 inlet_proto_library(
     name = "proto",

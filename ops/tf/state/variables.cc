@@ -129,7 +129,8 @@ Results ScatterNd(Lowering& op) {
 
 Results IsInitialized(Lowering& op) {
   const Cell* cell = Target(op);
-  const bool is_sure = cell != nullptr && (cell->variable.stored || (cell->current && !cell->on_entry));
+  const bool is_sure =
+      cell != nullptr && (cell->variable.stored || (cell->current && !cell->on_entry));
   if (!is_sure) return op.Unsupported("asking this of a variable that may have no value");
   if (!cell->variable.stored) Current(op);  // The answer depends on coming after the write.
   return op.Scalar(true, DType::kBool);
