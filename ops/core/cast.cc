@@ -90,7 +90,8 @@ constinit const OpDef kCast = {
     .attributes = "dtype: type",
     .doc =
         R"(Each element as `dtype`. An integer wraps around into a narrower one. A float becomes an
-integer by rounding towards zero and saturating, and NaN gives 0. Floats round to the nearest, and
+integer by rounding towards zero. TensorFlow leaves open what happens out of range; inlet does as it
+does on x86: through int32 or int64, whose lowest value stands for all that does not fit. Floats round to the nearest, and
 16-bit floats convert by way of float32. A complex number loses its imaginary part, and a real
 number is true unless it is 0.
 

@@ -104,7 +104,7 @@ T WrappingMul(T a, T b) {
   }
 }
 
-// As a C++ cast, but a float saturates as an integer, NaN gives 0, and a complex number gives its
+// As a C++ cast, but defined for every float, and a complex number gives its
 // real part.
 template <typename To, typename From>
 To ConvertElement(From x) {
