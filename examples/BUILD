@@ -1,5 +1,5 @@
 load("@inlet//tools:defs.bzl", "inlet_import", "inlet_test")
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 cc_binary(
     name = "walk_graph",
@@ -66,4 +66,18 @@ inlet_test(
     expected = ["@inlet//testdata:convnet/expected/0.npy"],
     feeds = {"image": "@inlet//testdata:convnet/image.npy"},
     model = ":convnet",
+)
+
+cc_test(
+    name = "back_end",
+    size = "small",
+    srcs = ["back_end.cc"],
+    args = ["$(rootpath @inlet//testdata:convnet.pbtxt)"],
+    data = ["@inlet//testdata:convnet.pbtxt"],
+    deps = [
+        "@inlet//frontend",
+        "@inlet//ir",
+        "@inlet//ops/core",
+        "@inlet//passes/backend",
+    ],
 )

@@ -1,6 +1,9 @@
 load("//third_party:cc.bzl", "cc_library")
 
-package(default_visibility = ["//frontend:__subpackages__"])
+package(default_visibility = [
+    "//frontend:__subpackages__",
+    "//tools/fuzz:__pkg__",
+])
 
 cc_library(
     name = "checkpoint",

@@ -158,6 +158,7 @@ constexpr Flag kFlags[] = {
     {kLoad, "max-total-folded-bytes", "N", "", Limit<&Limits::max_total_folded_bytes>},
     {kLoad, "max-folded-trips", "N", "", Limit<&Limits::max_folded_trips>},
     {kLoad, "max-allocated-bytes", "N", "", Limit<&Limits::max_allocated_bytes>},
+    {kLoad, "max-trips", "N", "", Limit<&Limits::max_trips>},
 };
 
 const CommandSpec& SpecOf(Command command) {

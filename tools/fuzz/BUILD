@@ -13,7 +13,7 @@ cc_library(
     ],
 )
 
-# Build these with --config=fuzz.
+# Build these with --config=asan, as tools/fuzz/run does.
 [
     cc_binary(
         name = source.removesuffix(".cc"),
@@ -23,13 +23,30 @@ cc_library(
         deps = [
             ":exercise",
             "//frontend",
+            "//frontend/checkpoint",
             "//ops/tf",
             "//proto",
             "//testdata:graph_maker",
             "//tools:npy",
+            "@com_github_google_leveldb//:leveldb",
             "@com_google_absl//absl/log:check",
             "@com_google_absl//absl/strings",
         ],
     )
     for source in glob(["*_fuzzer.cc"])
 ]
+
+cc_binary(
+    name = "seeds",
+    srcs = ["seeds.cc"],
+    tags = ["manual"],
+    deps = [
+        "//frontend",
+        "//frontend/checkpoint",
+        "//ir/text",
+        "//proto",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/strings",
+        "@com_google_protobuf//:protobuf",
+    ],
+)
