@@ -120,6 +120,9 @@ TEST(FrontendTest, ExplainsWhatIsWrong) {
       {Image() + NodeText("a", "Blur", {"image"}) + NodeText("b", "Warp", {"a"}),
        "Blur(.|\n)*Warp"},
       {NodeText("idle", "NoOp"), "name the outputs"},
+      {NodeText("saver_filename", "Placeholder") + SourceText("w", "VarHandleOp", {}) +
+           NodeText("read", "ReadVariableOp", {"w"}),
+       "name the outputs"},
   };
   const std::filesystem::path path = NewFolder() / "model.pb";
   for (const Case& test : cases) {

@@ -104,6 +104,7 @@ class Inspector {
       TensorInfo info{node.name(), "", DecodeDType(FindAttr(node, "dtype").type()),
                       DeclaredShape(node, model_.graph())};
       if (!is_input) {
+        if (!needed[i] && !roots_.empty()) continue;
         AddBytes(report_.variable_bytes, info.dtype, info.shape);
         report_.variables.push_back(std::move(info));
         continue;

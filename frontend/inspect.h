@@ -54,7 +54,7 @@ struct Inspection {
   // Candidates, in the file's order; empty if there are signatures.
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
-  std::vector<TensorInfo> variables;
+  std::vector<TensorInfo> variables;  // Those that the outputs to try need, so not an optimizer's.
   int64_t variable_bytes = 0;
   int64_t constant_bytes = 0;
   std::vector<Operator> operators;  // The most frequent first. Calls by name are left out.

@@ -178,7 +178,8 @@ absl::StatusOr<ModelLocation> LocateModel(const std::string& path) {
   if ((prefix != path || !IsFile(path)) && IsFile(prefix + ".meta")) {
     return ModelLocation{prefix + ".meta"};
   }
-  return ModelLocation{path};
+  // A checkpoint's index, rather than its prefix, can be recognized in the error.
+  return ModelLocation{!IsFile(path) && IsFile(path + ".index") ? path + ".index" : path};
 }
 
 absl::StatusOr<std::optional<CheckpointFiles>> LocateCheckpoint(const std::string& named,

@@ -31,6 +31,9 @@ enum class Job : uint8_t {
   kHousekeeping,  // Saves, restores, or asks what is initialized.
 };
 
+// The input of TensorFlow 2's save and restore calls.
+constexpr std::string_view kSaverFile = "saver_filename";
+
 using Words = std::initializer_list<std::string_view>;
 
 Job JobOf(std::string_view op) {
@@ -112,7 +115,7 @@ class ResultFinder {
         Has(Job::kOptimizer) || (Has(Job::kVariable) && absl::c_linear_search(backward, true));
     const Marks sources = Mark([&](int i) {
       return jobs_[i] >= Job::kOptimizer || (trains_ && backward[i]) ||
-             graph_.name(i) == "saver_filename";
+             graph_.name(i) == kSaverFile;
     });
     const Marks tainted = Spread(sources, [](const Use&) { return true; });
     excluded_ = Mark([&](int i) { return tainted[i] || backward[i]; });
@@ -235,7 +238,8 @@ class ResultFinder {
       return MayBeResult(i) && fed[i] && jobs_[i] != Job::kInput &&
              AllUses(i, [&](const Use& use) { return use.is_control || excluded_[use.user]; });
     });
-    return results.empty() ? unused : results;
+    // TensorFlow 2 leaves a read of every variable in the graph that it saves.
+    return results.empty() && graph_.Find(kSaverFile) < 0 ? unused : results;
   }
 
   std::vector<int> InferenceResults() const {
