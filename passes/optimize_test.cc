@@ -180,7 +180,7 @@ TEST(Optimize, RecognizesLayerNorm) {
                input %x: float32[n, 4]
                %in = expand_dims(%x, axes=[0, 3])
                %m = reduce(%in, kind="mean", keep_dims=false, axes=[0, 2, 3])
-               %mean = expand_dims(%m, axes=[0, 2, 3])
+               %mean = expand_dims(%m, axes=[1, 2])
                %centred = sub(%in, %mean)
                %square = mul(%centred, %centred)
                %variance = reduce(%square, kind="mean", keep_dims=false, axes=[0, 2, 3])

@@ -332,6 +332,15 @@ TEST(Simplify, Convolutions) {
                     "%s = squeeze(%conv, axes=[1])\n%y = add(%s, %b)\noutput %y"),
        "conv squeeze"},
       {"padding", padded("{0, 1, 2, 0}", "{0.0}"), "conv", "pad_low=[1, 2], pad_high=[2, 0]"},
+      {"padding of one dimension",
+       absl::StrCat(R"(
+         input %x: float32[n, t, 2]
+         %low = const int64[3] {0, 2, 0}
+         %zero = const float32[] {0.0}
+         %p = pad(%x, %low, %low, %zero, mode="constant")
+         %e = expand_dims(%p, axes=[1]))",
+                    Conv("%e", "1, 3, 2, 4"), "output %conv"),
+       "expand_dims conv", "pad_low=[0, 2]"},
       {"not with ones", padded("{0, 1, 2, 0}", "{1.0}"), "pad conv"},
       {"not of the batch", padded("{1, 1, 2, 0}", "{0.0}"), "pad conv"},
   });

@@ -88,9 +88,12 @@ std::optional<TrailingMean> AsTrailingMean(Value value) {
 
 // Whether `statistic` broadcasts one element to each group of `x` that starts at `axis`.
 bool LinesUp(Value statistic, Value x, int axis) {
-  Dims dims = x.dims();
-  std::fill(dims.begin() + axis, dims.end(), 1);
-  return statistic.dims() == dims;
+  if (statistic.rank() < 0 || statistic.rank() > x.rank()) return false;
+  Dims dims(x.rank() - statistic.rank(), 1);
+  dims.insert(dims.end(), statistic.dims().begin(), statistic.dims().end());
+  Dims groups = x.dims();
+  std::fill(groups.begin() + axis, groups.end(), 1);
+  return dims == groups;
 }
 
 // The mean that `centred` takes from x, if it is x - mean(x).

@@ -12,7 +12,8 @@ Node* FusibleProducer(Value value, const Region& region) {
 }
 
 bool IsComposite(const Node* node, std::string_view name) {
-  return node != nullptr && node->Is(core::kComposite) && node->attr("name").s() == name;
+  return node != nullptr && node->Is(core::kComposite) && node->attr("name").s() == name &&
+         node->operand_count() > 0 && node->result_count() == 1;
 }
 
 bool IsView(const Node* node) {

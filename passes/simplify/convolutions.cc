@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <string_view>
 
 #include "passes/rewrite/channels.h"
 #include "passes/rewrite/match.h"
@@ -27,22 +28,36 @@ Value FuseBias(Node& add, Rewriter& r) {
   return fused ? fused : AddAsBias(add.operand(1), add.operand(0), r);
 }
 
-// The window of `conv` with its lists in full; null if its padding depends on a size.
-std::optional<Window> ExplicitWindow(const Node& conv) {
-  Window window = Window::From(conv.attrs());
-  if (window.same) return std::nullopt;
-  window.dilations.resize(window.spatial_rank(), 1);
-  window.pad_low.resize(window.spatial_rank());
-  window.pad_high.resize(window.spatial_rank());
-  return window;
+// What the nodes around a convolution do to each axis of its feature.
+struct Margins {
+  Dims low;
+  Dims high;
+  Ints rates;  // Of dilation.
+};
+
+// The feature of `conv`, before the expand_dims that a convolution of one dimension has.
+Value UnexpandedFeature(const Node& conv) {
+  const Node* expand = conv.operand(0).DefinedBy(core::kExpandDims);
+  return (expand != nullptr ? *expand : conv).operand(0);
 }
 
-// Adds padding, given for every axis, unless that is more than a window can express.
-bool AddPadding(Window& window, const Dims& low, const Dims& high) {
-  if (std::ssize(low) != window.spatial_rank() + 2 || low.size() != high.size()) return false;
-  for (const int axis : {0, window.channel_axis()}) {
-    if (low[axis] != 0 || high[axis] != 0) return false;
+// `conv` of `x`, which stands for its unexpanded feature, unless no window can express `margins`.
+Value WithMargins(Rewriter& r, const Node& conv, Value x, Margins margins) {
+  Window window = Window::From(conv.attrs());
+  if (const Node* expand = conv.operand(0).DefinedBy(core::kExpandDims)) {
+    for (const int64_t axis : expand->attr("axes").ints()) {
+      if (axis > std::ssize(margins.rates)) return {};
+      margins.low.insert(margins.low.begin() + axis, 0);
+      margins.high.insert(margins.high.begin() + axis, 0);
+      margins.rates.insert(margins.rates.begin() + axis, 1);
+    }
+    x = Rebuild(r, *expand, x);
   }
+  if (window.same || std::ssize(margins.rates) != window.spatial_rank() + 2) return {};
+  for (const int axis : {0, window.channel_axis()}) {
+    if (margins.low[axis] != 0 || margins.high[axis] != 0 || margins.rates[axis] != 1) return {};
+  }
+  window = Window::From(window.ToAttributes());  // Which writes each list in full.
   const auto add = [](int64_t& padding, Dim more) {
     const Dim sum = more + padding;
     if (!sum.is_static() || more.value() < 0) return false;
@@ -51,31 +66,29 @@ bool AddPadding(Window& window, const Dims& low, const Dims& high) {
   };
   for (int i = 0; i < window.spatial_rank(); ++i) {
     const int axis = window.spatial_axis(i);
-    if (!add(window.pad_low[i], low[axis]) || !add(window.pad_high[i], high[axis])) return false;
+    if (margins.rates[axis] != 1) window.dilations[i] = margins.rates[axis];
+    if (!add(window.pad_low[i], margins.low[axis]) ||
+        !add(window.pad_high[i], margins.high[axis])) {
+      return {};
+    }
   }
-  return true;
+  return Rebuild(r, conv, x, window.ToAttributes());
 }
 
 Value FusePadding(Node& conv, Rewriter& r) {
-  const Node* pad = conv.operand(0).DefinedBy(core::kPad);
+  const Node* pad = UnexpandedFeature(conv).DefinedBy(core::kPad);
   if (pad == nullptr || pad->attr("mode").s() != "constant" || UniformValue(pad->operand(3)) != 0) {
     return {};
   }
   const Dims* low = FullContent(pad->operand(1));
   const Dims* high = FullContent(pad->operand(2));
-  std::optional<Window> window = ExplicitWindow(conv);
-  if (low == nullptr || high == nullptr || !window || !AddPadding(*window, *low, *high)) return {};
-  return Rebuild(r, conv, pad->operand(0), window->ToAttributes());
+  if (low == nullptr || high == nullptr || low->size() != high->size()) return {};
+  return WithMargins(r, conv, pad->operand(0), {*low, *high, Ints(low->size(), 1)});
 }
 
-// What remains of space_to_batch and batch_to_space around a convolution, for each axis.
-struct Dilation {
-  Ints rates;
-  Dims low;
-  Dims high;
-};
-
-std::optional<Dilation> NetDilation(const Node& to_batch, const Node& to_space) {
+// The padding that the crops do not take back. Its symbols cancel where it only fills whole blocks.
+std::optional<Margins> NetMargins(const Node& to_batch, const Node& to_space) {
+  if (to_batch.operand_count() != 2 || to_space.operand_count() != 2) return std::nullopt;
   const Ints& block = to_batch.attr("block_shape").ints();
   const Dims* paddings = FullContent(to_batch.operand(1));
   const Dims* crops = FullContent(to_space.operand(1));
@@ -85,13 +98,21 @@ std::optional<Dilation> NetDilation(const Node& to_batch, const Node& to_space) 
       rank <= std::ssize(block)) {
     return std::nullopt;
   }
-  Dilation dilation = {Ints(rank, 1), Dims(rank, 0), Dims(rank, 0)};
+  Margins margins = {Dims(rank, 0), Dims(rank, 0), Ints(rank, 1)};
   for (size_t i = 0; i < block.size(); ++i) {
-    dilation.rates[i + 1] = block[i];
-    dilation.low[i + 1] = (*paddings)[2 * i] - (*crops)[2 * i];
-    dilation.high[i + 1] = (*paddings)[2 * i + 1] - (*crops)[2 * i + 1];
+    margins.low[i + 1] = (*paddings)[2 * i] - (*crops)[2 * i];
+    margins.high[i + 1] = (*paddings)[2 * i + 1] - (*crops)[2 * i + 1];
+    margins.rates[i + 1] = block[i];
   }
-  return dilation;
+  return margins;
+}
+
+bool SlidesPlainly(const Node& conv) {
+  const auto all_are = [&](std::string_view name, int64_t value) {
+    return std::ranges::all_of(conv.attr(name).ints(), [&](int64_t x) { return x == value; });
+  };
+  return all_are("strides", 1) && all_are("dilations", 1) && all_are("pad_low", 0) &&
+         all_are("pad_high", 0);
 }
 
 Value FuseDilation(Node& to_space, Rewriter& r) {
@@ -99,41 +120,20 @@ Value FuseDilation(Node& to_space, Rewriter& r) {
   const Node* conv = FusibleProducer(to_space.operand(0), r.region());
   const Node* squeeze = conv != nullptr && conv->Is(core::kSqueeze) ? conv : nullptr;
   if (squeeze != nullptr) conv = FusibleProducer(squeeze->operand(0), r.region());
-  if (conv == nullptr || !conv->Is(core::kConv)) return {};
+  if (conv == nullptr || !conv->Is(core::kConv) || !SlidesPlainly(*conv)) return {};
 
-  const Node* to_batch = conv->operand(0).node();
-  Ints added_axes;
-  if (squeeze != nullptr) {
-    added_axes = squeeze->attr("axes").ints();
-    if (!to_batch->Is(core::kExpandDims) || to_batch->attr("axes").ints() != added_axes ||
-        std::ranges::count(added_axes, 0) > 0) {
-      return {};
-    }
-    to_batch = to_batch->operand(0).node();
+  const auto axes_of = [](const Node* view) {
+    return view != nullptr ? view->attr("axes").ints() : Ints();
+  };
+  const Ints added = axes_of(conv->operand(0).DefinedBy(core::kExpandDims));
+  const Node* to_batch = UnexpandedFeature(*conv).node();
+  if (added != axes_of(squeeze) || std::ranges::count(added, 0) > 0 ||
+      !IsComposite(to_batch, "space_to_batch")) {
+    return {};
   }
-  if (!IsComposite(to_batch, "space_to_batch")) return {};
-  std::optional<Dilation> dilation = NetDilation(*to_batch, to_space);
-  std::optional<Window> window = ExplicitWindow(*conv);
-  if (!dilation || !window) return {};
-  for (const int64_t axis : added_axes) {
-    dilation->rates.insert(dilation->rates.begin() + axis, 1);
-    dilation->low.insert(dilation->low.begin() + axis, 0);
-    dilation->high.insert(dilation->high.begin() + axis, 0);
-  }
-
-  if (dilation->rates[window->channel_axis()] != 1) return {};
-  for (int i = 0; i < window->spatial_rank(); ++i) {
-    if (window->strides[i] != 1 || window->dilations[i] != 1 || window->pad_low[i] != 0 ||
-        window->pad_high[i] != 0) {
-      return {};
-    }
-    window->dilations[i] = dilation->rates[window->spatial_axis(i)];
-  }
-  if (!AddPadding(*window, dilation->low, dilation->high)) return {};
-  const Value x = to_batch->operand(0);
-  if (squeeze == nullptr) return Rebuild(r, *conv, x, window->ToAttributes());
-  return r.Squeeze(Rebuild(r, *conv, r.ExpandDims(x, added_axes), window->ToAttributes()),
-                   added_axes);
+  const std::optional<Margins> margins = NetMargins(*to_batch, to_space);
+  const Value dilated = margins ? WithMargins(r, *conv, to_batch->operand(0), *margins) : Value();
+  return dilated ? r.Squeeze(dilated, added) : Value();
 }
 
 constexpr Pattern kPatterns[] = {
