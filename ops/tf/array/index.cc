@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -50,6 +51,11 @@ INLET_TF_OP(GatherNd,
 Value Scatter(Lowering& op, Value x, Value updates, std::string_view combine) {
   Value indices = op.input("indices");
 
+  if (!indices.dim(-1).is_static() &&
+      std::min({x.rank(), indices.rank() - 1, updates.rank()}) >= 0) {
+    // Back ends need the length of a tuple, which the ranks imply.
+    indices = EnsureSize(op, indices, -1, x.rank() - (updates.rank() - (indices.rank() - 1)));
+  }
   if (IgnoresBadIndices(op)) {
     const Value good = op.NonZero(InRange(op, x, indices));
     indices = op.GatherNd(indices, good);
