@@ -42,6 +42,7 @@ Value Reduction(Lowering& op, std::string_view kind, Value x) {
   if (!NamesEveryAxis(op, axes, op.input("input"))) {
     return ReduceAtRunTime(op, kind, x, axes, keep_dims);
   }
+  if (x.rank() >= 0) Check(op, AxisMask(op, axes, x.rank()), "an axis is named twice");
   const Value all = op.ReduceAll(kind, x);
   return keep_dims ? op.Reshape(all, op.Full({axes.dim(0)}, 1, DType::kInt64)) : all;
 }

@@ -123,7 +123,9 @@ INLET_TF_OP(Conj, "(input: T) -> (output: T) {T: type = complex64}") {
 
 constexpr std::string_view kGradient = "(y: T, dy: T) -> (z: T)";
 
-Value ConjugateY(Lowering& op) { return Conjugate(op, op.input("y")); }
+Value ConjugateY(Lowering& op) {
+  return Conjugate(op, EnsureShapeOf(op, op.input("y"), op.input("dy")));
+}
 
 INLET_TF_OP(TanhGrad, kGradient) {
   return op.Mul(op.input("dy"), op.Sub(1, op.Square(ConjugateY(op))));
