@@ -91,9 +91,6 @@ INLET_TF_OP(Cast,
       x = op.Select(op.Ne(x, x), x, op.Bitcast(op.And(BitsOf(op, x), kept), from));
     }
   }
-  // Core saturates, but on x86 TensorFlow goes by way of a signed word: -1.0 gives a uint8 of 255.
-  if (IsFloat(from) && IsInteger(to) && ByteSize(to) < 4) x = op.Cast(x, DType::kInt32);
-  if (IsFloat(from) && to == DType::kUInt32) x = op.Cast(x, DType::kInt64);
   return op.Cast(x, to);
 }
 
