@@ -32,6 +32,8 @@ Ref OrInDouble(std::string_view name, Ref x, Ref (*formula)(Ref)) {
 Ref Cosh(Ref x) { return Exp(x - std::numbers::ln2) + Exp(-x - std::numbers::ln2); }
 Ref Sinh(Ref x) { return Apply("Tanh", {x}) * Cosh(x); }
 Ref Tan(Ref x) { return Sin(x) / Cos(x); }
+Ref Asin(Ref x) { return Atan2(x, Sqrt((1 - x) * (1 + x))); }
+Ref Acos(Ref x) { return Atan2(Sqrt((1 - x) * (1 + x)), x); }
 Ref Acosh(Ref x) { return Log1p(x - 1 + Sqrt(x - 1) * Sqrt(x + 1)); }
 Ref Atanh(Ref x) { return (Log1p(x) - Log1p(-x)) * 0.5; }
 
@@ -41,15 +43,30 @@ Ref Asinh(Ref x) {
   return Apply("Sign", {x}) * Log1p(size + size / (inverse + Sqrt(inverse * inverse + 1)));
 }
 
-// onnxruntime's Erf of NaN is 1.
-Ref Erf(Ref x) { return Where(IsNan(x), x, Apply("Erf", {x})); }
+// A series of positive terms, which has all its digits up to 2.5.
+Ref ErfNearZero(Ref x) {
+  const Ref square = x * x;
+  Ref sum = Like(x, 1);
+  for (int n = 36; n >= 1; --n) sum = 1 + sum * square / (n + 0.5);
+  return sum * x * Exp(-square) * (2 * std::numbers::inv_sqrtpi);
+}
 
 // 1 - erf(x) has no digits left in the tail, where Laplace's continued fraction converges quickly.
-Ref Erfc(Ref x) {
+Ref ErfcTail(Ref x) {
   Ref fraction = x;
-  for (int k = 10; k >= 1; --k) fraction = x + k / 2.0 / fraction;
-  const Ref tail = Exp(-x * x) / fraction * std::numbers::inv_sqrtpi;
-  return Where(x < 1.75, 1 - Apply("Erf", {x}), tail);
+  for (int k = x.dtype() == DType::kFloat64 ? 40 : 10; k >= 1; --k)
+    fraction = x + k / 2.0 / fraction;
+  return Exp(-x * x) / fraction * std::numbers::inv_sqrtpi;
+}
+
+Ref Erf(Ref x) {
+  // onnxruntime's Erf of NaN is 1.
+  if (x.dtype() != DType::kFloat64) return Where(IsNan(x), x, Apply("Erf", {x}));
+  return Where(Abs(x) > 2.5, Apply("Sign", {x}) * (1 - ErfcTail(Abs(x))), ErfNearZero(x));
+}
+
+Ref Erfc(Ref x) {
+  return Where(x > (x.dtype() == DType::kFloat64 ? 2.5 : 1.75), ErfcTail(x), 1 - Erf(x));
 }
 
 Ref Relu(const Op& op) {
@@ -139,9 +156,6 @@ constexpr Rule kRules[] = {
     {.op = &core::kLog, .counterpart = "Log"},
     {.op = &core::kSqrt, .counterpart = "Sqrt"},
     {.op = &core::kSin, .counterpart = "Sin"},
-    {.op = &core::kAsin, .counterpart = "Asin"},
-    {.op = &core::kAcos, .counterpart = "Acos"},
-    {.op = &core::kAtan, .counterpart = "Atan"},
     {.op = &core::kTanh, .counterpart = "Tanh"},
     {.op = &core::kSigmoid, .counterpart = "Sigmoid"},
     {.op = &core::kAdd, .counterpart = "Add"},
@@ -157,6 +171,9 @@ constexpr Rule kRules[] = {
     {&core::kRsqrt, [](const Op& op) { return Apply("Reciprocal", {Sqrt(Precise(op[0]))}); }},
     {&core::kCos, [](const Op& op) { return Cos(op[0]); }},
     {&core::kTan, [](const Op& op) { return OrInDouble("Tan", op[0], Tan); }},
+    {&core::kAsin, [](const Op& op) { return OrInDouble("Asin", op[0], Asin); }},
+    {&core::kAcos, [](const Op& op) { return OrInDouble("Acos", op[0], Acos); }},
+    {&core::kAtan, [](const Op& op) { return Atan(op[0]); }},
     {&core::kSinh, [](const Op& op) { return OrInDouble("Sinh", op[0], Sinh); }},
     {&core::kCosh, [](const Op& op) { return OrInDouble("Cosh", op[0], Cosh); }},
     {&core::kAsinh, [](const Op& op) { return OrInDouble("Asinh", op[0], Asinh); }},

@@ -217,9 +217,12 @@ TEST(ExportTest, MovesWeightsOutOfALargeModel) {
 
 TEST(ExportTest, RefusesAndLeavesTheFileAlone) {
   const std::pair<std::string_view, std::string_view> cases[] = {
-      {R"(%y = erf(%d) from "act")", "node 'act' (erf): onnxruntime has no Erf for float64"},
+      {R"(%x = cast(%nhwc, dtype=float64)
+          %y = pool(%x, layout="NHWC", kind="avg", size=[2, 2], strides=[2, 2], dilations=[1, 1],
+                    same=true) from "shrink")",
+       "node 'shrink' (pool): onnxruntime has no AveragePool for float64"},
       {R"(%y = if(%p) then {
-            %e = atan(%d) from "inner"
+            %e = call(%d, callee="Mine") : float64[4] from "inner"
             %s = sin(%e)
             yield %s
           } else { yield %d })",

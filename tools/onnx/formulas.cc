@@ -120,12 +120,21 @@ Ref Cos(Ref x) {
   return 1 - 2 * sine * sine;
 }
 
+Ref Atan(Ref x) {
+  if (Runs("Atan", x)) return Apply("Atan", {x});
+  // One step of Newton's method doubles the digits of a float32.
+  const Ref slope = Apply("Clip", {x, -1e30, 1e30});
+  const Ref guess = Cast(Atan(Cast(slope, DType::kFloat32)), x.dtype());
+  const Ref sine = Sin(guess), cosine = Cos(guess);
+  return guess + (slope * cosine - sine) / (cosine + slope * sine);
+}
+
 Ref Atan2(Ref y, Ref x) {
   const Ref rise = Abs(y);
   const Ref run = Abs(x);
   // 0 / 0 and inf / inf have an angle too.
   const Ref slope = Where(Equal(rise, run), Cast(rise > 0, y.dtype()), rise / run);
-  const Ref angle = Apply("Atan", {slope});
+  const Ref angle = Atan(slope);
   return Where(SignBit(x), std::numbers::pi - angle, angle) * Where(SignBit(y), Like(y, -1), 1);
 }
 

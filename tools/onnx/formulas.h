@@ -78,6 +78,7 @@ Ref Log(Ref x);
 Ref Sqrt(Ref x);
 Ref Sin(Ref x);
 Ref Cos(Ref x);
+Ref Atan(Ref x);
 Ref Atan2(Ref y, Ref x);
 Ref IsNan(Ref x);
 Ref IsInf(Ref x);
