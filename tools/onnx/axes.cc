@@ -12,10 +12,10 @@ Ints MaybeEmpty(const Type& type, Ints axes) {
 }
 
 // With an `element` in each of `axes` that is empty.
-Ref FillEmpty(Ref x, const Ints& axes, Ref element) {
+Ref FillEmpty(Ref x, int rank, const Ints& axes, Ref element) {
   if (axes.empty()) return x;
-  const Ref missing = Cast(Equal(Gather(ShapeOf(x), axes), 0), DType::kInt64);
-  return Pad(x, axes, Concat({Ints(axes.size(), 0), missing}), element);
+  const Ref missing = Cast(Equal(Entries(ShapeOf(x), axes), 0), DType::kInt64);
+  return Pad(x, rank, axes, Concat({Ints(axes.size(), 0), missing}), element);
 }
 
 // onnxruntime lets a NaN lose, gives 0 for no integers, and is wrong on 64-bit ones.
@@ -27,7 +27,7 @@ Ref Extreme(const Op& op, bool largest) {
   if (IsFloat(x.dtype())) {
     return Reduce(name, x, axes, keep) + Reduce("ReduceSum", NanOrZero(x), axes, keep);
   }
-  x = FillEmpty(x, MaybeEmpty(op.type(), axes), largest ? Lowest(x) : Highest(x));
+  x = FillEmpty(x, op.type().rank(), MaybeEmpty(op.type(), axes), largest ? Lowest(x) : Highest(x));
   if (ByteSize(x.dtype()) < 8) return Reduce(name, x, axes, keep);
   for (const int64_t axis : axes) {
     const Ref place = Apply(largest ? "ArgMax" : "ArgMin", {SignedOrder(x)}, {{"axis", axis}});
@@ -51,7 +51,7 @@ Ref ExportReduce(const Op& op) {
   // ReduceMean has no NaN for nothing, and overflows on integers.
   const Ref x = Precise(op[0]);
   if (IsFloat(x.dtype()) && MaybeEmpty(op.type(), axes).empty()) return reduce("ReduceMean", x);
-  const Ref count = Reduce("ReduceProd", Gather(ShapeOf(x, op.type()), axes), {0});
+  const Ref count = Reduce("ReduceProd", Entries(ShapeOf(x, op.type()), axes), {0});
   if (IsFloat(x.dtype())) return reduce("ReduceSum", x) / Cast(count, x.dtype());
   const DType wide = IsSigned(x.dtype()) ? DType::kInt64 : DType::kUInt64;
   return reduce("ReduceSum", Cast(x, wide)) / Cast(Max(count, 1), wide);
@@ -76,7 +76,7 @@ Ref Cumulate(const Op& op) {
     return reverse ? Apply("Slice", {x, Ints{-1}, Ints{-kEnd}, Ints{axis}, Ints{-1}}) : x;
   };
   // A leading 1 gives the loop a trip, and the exclusive product its start.
-  const Ref factors = Pad(flip(Precise(op[0])), {axis}, Ints{1, 0}, 1);
+  const Ref factors = Pad(flip(Precise(op[0])), op.type().rank(), {axis}, Ints{1, 0}, 1);
   const Ref trips = ToScalar(SizeOf(factors, {}, axis));
   const Refs results =
       op.emitter.Loop(trips, {}, {Gather(factors, 0, axis)}, [&](Ref trip, const Refs& carried) {
@@ -96,9 +96,10 @@ Refs TopK(const Op& op) {
   }
   // onnxruntime crashes without a row.
   const Ints open = MaybeEmpty(op.type(), Sequence(0, op.type().rank() - 1));
-  Ref indices = ApplyAll("TopK", {FillEmpty(key, open, Like(key, 0)), Unsqueeze(op[1], {0})})[1];
+  Ref indices = ApplyAll(
+      "TopK", {FillEmpty(key, op.type().rank(), open, Like(key, 0)), Unsqueeze(op[1], {0})})[1];
   if (!open.empty()) {
-    indices = Apply("Slice", {indices, Ints(open.size(), 0), Gather(ShapeOf(key), open), open});
+    indices = Apply("Slice", {indices, Ints(open.size(), 0), Entries(ShapeOf(key), open), open});
   }
   return {Apply("GatherElements", {op[0], indices}, {{"axis", -1}}), indices};
 }

@@ -118,6 +118,17 @@ Ref ShiftRight(const Op& op) {
   return ((Cast(op[0], DType::kUInt64) ^ sign) >> ShiftCount(op[1])) ^ sign;
 }
 
+// Of two Casts in a row that both narrow, onnxruntime drops the first, and with it a rounding.
+Ref ExportCast(const Op& op) {
+  const DType dtype = op.result().dtype();
+  if (dtype == DType::kBool) return ~Equal(op[0], 0);
+  const bool rounded =
+      ByteSize(op[0].dtype()) == 2 || op.node.operand(0).DefinedBy(core::kCast) != nullptr;
+  if (!rounded || !IsFloat(op[0].dtype()) || !IsInteger(dtype)) return op[0];
+  const Ref x = Precise(op[0]);
+  return Max(x, x);
+}
+
 Ref Clamp(const Op& op) {
   const auto is_number = [](Ref bound) {
     const Tensor* known = bound.constant();
@@ -199,7 +210,7 @@ constexpr Rule kRules[] = {
     {&core::kNe, [](const Op& op) { return ~Equal(op[0], op[1]); }},
     {&core::kSelect, [](const Op& op) { return Where(op[0], op[1], op[2]); }},
     {&core::kClamp, Clamp},
-    {&core::kCast, [](const Op& op) { return op[0]; }},
+    {&core::kCast, ExportCast},
     {&core::kQuantize, Quantize},
     {&core::kDequantize, Dequantize},
 };

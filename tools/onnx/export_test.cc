@@ -103,6 +103,11 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
       {"%y = max(%l, %l)", "Less Where"},
       {"%y = add(%h, %h)", "Cast Cast Add Cast"},
       {"%y = select(%b, %b, %b)", "Cast Cast Where Cast"},
+      {"%y = cast(%i, dtype=bool)", "Equal Not"},
+      {R"(%s = const int64[2] {3, 3}
+          %y = resize(%nchw, %s, layout="NCHW", method="linear", coordinates="asymmetric"))",
+       "Resize"},
+      {"%y = cast(%h, dtype=int32)", "Cast Max Cast"},
       {"%y = rem(%l, %l)", "Div Mul Sub"},
       {"%y = gather(%f, %one, axis=1, batch_dims=0)", "Gather"},
       {"%y = gather(%f, %l, axis=1, batch_dims=0)", "Less Where Gather"},
@@ -162,6 +167,14 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
   for (const auto& [program, operators] : cases) {
     EXPECT_EQ(Operators(Exported(*Computing(program))), operators) << program;
   }
+}
+
+TEST(ExportTest, PadsEveryAxis) {
+  const GraphProto graph = Exported(*Computing(R"(
+%y = conv(%nchw, %filter, layout="NCHW", filter_layout="OIHW", groups=1, strides=[4, 4],
+          dilations=[1, 1], same=true))"));
+  EXPECT_THAT(Operators(graph), testing::EndsWith("Pad Conv"));
+  EXPECT_EQ(graph.node(graph.node_size() - 2).input_size(), 3);
 }
 
 TEST(ExportTest, KeepsTheInterface) {

@@ -168,9 +168,10 @@ Ref ShapeOf(Ref x, const Type& type, int64_t begin, int64_t end) {
 
 Ref SizeOf(Ref x, const Type& type, int64_t axis) { return ShapeOf(x, type, axis, axis + 1); }
 
-Ref Entry(Ref sizes, int64_t index) {
-  if (const Tensor* known = sizes.constant()) return Like(sizes, Ints{known->IntAt(index)});
-  return Gather(sizes, Ints{index});
+Ref Entries(Ref sizes, Ints places) {
+  if (sizes.constant() == nullptr) return Gather(sizes, places);
+  for (int64_t& place : places) place = sizes.constant()->IntAt(place);
+  return Like(sizes, places);
 }
 
 Ref ToScalar(Ref x) {
@@ -213,8 +214,15 @@ Ref Gather(Ref x, const Term& indices, int64_t axis) {
   return Apply("Gather", {x, indices}, {{"axis", axis}});
 }
 
-Ref Pad(Ref x, const Ints& axes, const Term& pads, const Term& element) {
-  return axes.empty() ? x : Apply("Pad", {x, pads, element, axes});
+// Not by Pad's own `axes`, which onnxruntime overlooks when it moves a Transpose.
+Ref Pad(Ref x, int rank, const Ints& axes, const Term& pads, const Term& element) {
+  const int64_t count = std::ssize(axes);
+  Ints sources(size_t{2} * rank, 2 * count);
+  for (int64_t i = 0; i < count; ++i) {
+    sources[axes[i]] = i;
+    sources[rank + axes[i]] = count + i;
+  }
+  return Apply("Pad", {x, Entries(Concat({Like(x, pads), Ints{0}}), sources), element});
 }
 
 Ref PadTo(Ref x, Ref shape) {

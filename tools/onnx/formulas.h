@@ -92,7 +92,7 @@ Ref Any(Ref x);
 // Sizes are int64 vectors, which are constants if `type`, that of `x`, tells them.
 Ref ShapeOf(Ref x, const Type& type = {}, int64_t begin = 0, int64_t end = kEnd);
 Ref SizeOf(Ref x, const Type& type, int64_t axis);
-Ref Entry(Ref sizes, int64_t index);
+Ref Entries(Ref sizes, Ints places);
 Ref ToScalar(Ref x);
 // [0, size), for a `size` of one element.
 Ref Iota(Ref size);
@@ -106,7 +106,7 @@ Ref Concat(std::initializer_list<Term> parts, int64_t axis = 0);
 Ref Slice(Ref x, int64_t axis, const Term& start, const Term& stop);
 Ref Gather(Ref x, const Term& indices, int64_t axis = 0);
 // `pads` holds the low ones of `axes`, then the high ones.
-Ref Pad(Ref x, const Ints& axes, const Term& pads, const Term& element);
+Ref Pad(Ref x, int rank, const Ints& axes, const Term& pads, const Term& element);
 // With zeros at the end of each axis.
 Ref PadTo(Ref x, Ref shape);
 Ref Reduce(std::string_view op, Ref x, const Ints& axes, bool keep_dims = false);

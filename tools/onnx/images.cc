@@ -71,12 +71,14 @@ Ref Resize(const Op& op) {
                  {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
   }
   if (native && method == "linear") {
-    const Ref sizes =
-        Concat({ShapeOf(x, op.type(), 0, axis), op[1], ShapeOf(x, op.type(), axis + 2)});
+    Ref sizes = Concat({ShapeOf(x, op.type(), 0, axis), op[1], ShapeOf(x, op.type(), axis + 2)});
+    // ONNX's checker must see how many there are.
+    sizes = Entries(sizes, Sequence(0, 4));
     return Apply("Resize", {x, Ref(), scales, scales ? Ref() : sizes},
                  {{"coordinate_transformation_mode", coordinates}, {"mode", "linear"}});
   }
-  return ResizeAxis(op, ResizeAxis(op, x, axis, Entry(op[1], 0)), axis + 1, Entry(op[1], 1));
+  return ResizeAxis(op, ResizeAxis(op, x, axis, Entries(op[1], {0})), axis + 1,
+                    Entries(op[1], {1}));
 }
 
 // Of boxes [n, 4] with one box [1, 4].

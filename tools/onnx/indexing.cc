@@ -48,7 +48,8 @@ Ref ExportGather(const Op& op) {
 // ONNX needs at least one coordinate.
 Ref GatherNd(Ref x, Ref indices, const Type& type) {
   if (type.dim(-1) != 0) return Apply("GatherND", {x, indices});
-  return Apply("GatherND", {Unsqueeze(x, {0}), Pad(indices, {-1}, Ints{0, 1}, 0)});
+  return Apply("GatherND",
+               {Unsqueeze(x, {0}), Pad(indices, type.rank(), {type.rank() - 1}, Ints{0, 1}, 0)});
 }
 
 // ScatterND may apply updates at once and in any order. ScatterElements takes them in turn.

@@ -75,7 +75,7 @@ Ref ExportSlice(const Op& op) {
                     AllKnown(stops, [](int64_t stop) { return stop < INT32_MAX; }))) {
     // Backwards, ONNX takes an element from a start before the axis, and onnxruntime reads a stop
     // at the largest integer as one before the axis.
-    const Ref sizes = Gather(ShapeOf(op[0], op.type()), axes);
+    const Ref sizes = Entries(ShapeOf(op[0], op.type()), axes);
     stops = Where((steps < 0) & (starts + sizes < 0), 0, Min(stops, sizes));
   }
   const bool unit = AllKnown(steps, [](int64_t step) { return step == 1; });
@@ -92,8 +92,8 @@ Ref ExportPad(const Op& op) {
   for (int axis = 0; axis < op.type().rank(); ++axis) {
     if (op.result().dim(axis) == op.type().dim(axis)) continue;
     const Ref size = SizeOf(op[0], op.type(), axis);
-    const Ref low = Entry(op[1], axis);
-    const Ref place = Iota(low + size + Entry(op[2], axis)) - low;
+    const Ref low = Entries(op[1], {axis});
+    const Ref place = Iota(low + size + Entries(op[2], {axis})) - low;
     x = Gather(x, Min(Max(place, -1 - place), 2 * size - 1 - place), axis);
   }
   return x;

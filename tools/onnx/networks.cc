@@ -75,7 +75,7 @@ struct Slide {
   Ref PadSame(Ref x, const Term& element) const {
     const Ref total = TotalPadding(ShapeOf(x, {}, 2));
     const Ref low = total / 2;
-    return Pad(x, axes, Concat({low, total - low}), element);
+    return Pad(x, rank, axes, Concat({low, total - low}), element);
   }
 
   Ref InOwnLayout(Ref result) const { return MoveAxis(result, rank, 1, window.channel_axis()); }
