@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/huge_pages.h"
+
 namespace inlet {
 
 Arena::~Arena() {
@@ -9,10 +11,10 @@ Arena::~Arena() {
 }
 
 void Arena::AddBlock(size_t at_least) {
-  constexpr size_t kLargestBlock = 4 << 20;
+  constexpr size_t kLargestBlock = 16 << 20;
   block_size_ = std::min(block_size_ * 2, kLargestBlock);
   left_ = std::max(block_size_, at_least);
-  next_ = static_cast<char*>(blocks_.emplace_back(::operator new(left_)));
+  next_ = static_cast<char*>(blocks_.emplace_back(WithHugePages(::operator new(left_), left_)));
 }
 
 }  // namespace inlet

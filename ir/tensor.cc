@@ -10,6 +10,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_join.h"
+#include "ir/huge_pages.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -142,6 +143,7 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape, int64_t capaci
     return absl::ResourceExhaustedError(
         absl::StrCat("out of memory for a tensor of ", tensor.capacity_, " bytes"));
   }
+  WithHugePages(memory, tensor.capacity_);
   tensor.data_ = std::shared_ptr<char>(memory, std::free);
   return tensor;
 }

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -32,6 +33,12 @@ void ReturnFromRunfiles() {
   }
 }
 
+// Each stage then reuses the pages of the one before, rather than faulting in new ones.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+}
+
 void OutOfMemory() {
   std::fputs("error: out of memory\n", stderr);
   std::_Exit(1);
@@ -42,6 +49,7 @@ void OutOfMemory() {
 int main(int argc, char** argv) {
   ReserveStandardStreams();
   ReturnFromRunfiles();
+  KeepFreedMemory();
   std::set_new_handler(OutOfMemory);
   std::signal(SIGXFSZ, SIG_IGN);  // A write past the limit on file sizes is then a plain error.
 

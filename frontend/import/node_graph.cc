@@ -46,19 +46,23 @@ int TakeIndex(std::string_view& text) {
 
 }  // namespace
 
-absl::Status NodeGraph::Add(std::string_view name, const proto::NodeDef& def, Role role) {
-  INLET_REQUIRE(by_name_.emplace(name, size()).second, "two nodes are named ", Quoted(name));
+void NodeGraph::Add(std::string_view name, const proto::NodeDef& def, Role role) {
   const uint32_t first_edge =
-      nodes_.empty() ? 0 : nodes_.back().first_edge + nodes_.back().def->input_size();
-  nodes_.push_back({&def, first_edge, role});
-  return absl::OkStatus();
+      nodes_.empty() ? 0 : nodes_.back().first_edge + nodes_.back().edge_count;
+  nodes_.push_back({&def, name, first_edge, static_cast<uint32_t>(def.input_size()), role});
 }
 
 absl::Status NodeGraph::AddAll(const google::protobuf::RepeatedPtrField<proto::NodeDef>& defs) {
   nodes_.reserve(nodes_.size() + defs.size());
-  by_name_.reserve(nodes_.capacity());
-  for (const proto::NodeDef& def : defs)
-    INLET_RETURN_IF_ERROR(Add(def.name(), def, RoleOf(def.op())));
+  for (const proto::NodeDef& def : defs) Add(def.name(), def, RoleOf(def.op()));
+  if (!nodes_.empty()) edges_.reserve(nodes_.back().first_edge + nodes_.back().edge_count);
+  by_name_.reserve(nodes_.size());
+  constexpr int kLookAhead = 8;  // A large table is not in the cache.
+  for (int node = 0; node < size(); ++node) {
+    if (node + kLookAhead < size()) by_name_.prefetch(name(node + kLookAhead));
+    INLET_REQUIRE(by_name_.emplace(name(node), node).second, "two nodes are named ",
+                  Quoted(name(node)));
+  }
   return absl::OkStatus();
 }
 
@@ -75,10 +79,8 @@ absl::StatusOr<NodeGraph> NodeGraph::Of(const proto::GraphDef& graph) {
 
 absl::StatusOr<NodeGraph> NodeGraph::Of(const proto::FunctionDef& function, PortFinder find_port) {
   NodeGraph nodes;
-  nodes.function_ = &function;
   for (const auto& argument : function.signature().input_arg()) {
-    INLET_RETURN_IF_ERROR(
-        nodes.Add(argument.name(), proto::NodeDef::default_instance(), Role::kArgument));
+    nodes.Add(argument.name(), proto::NodeDef::default_instance(), Role::kArgument);
   }
   INLET_RETURN_IF_ERROR(nodes.AddAll(function.node_def()));
   for (const proto::NodeDef& def : function.node_def()) {
@@ -87,11 +89,6 @@ absl::StatusOr<NodeGraph> NodeGraph::Of(const proto::FunctionDef& function, Port
     }
   }
   return nodes;
-}
-
-std::string_view NodeGraph::name(int node) const {
-  return role(node) == Role::kArgument ? function_->signature().input_arg(node).name()
-                                       : def(node).name();
 }
 
 std::string NodeGraph::Describe(int node) const {
@@ -106,7 +103,7 @@ int NodeGraph::Find(std::string_view name) const {
 Edge NodeGraph::FindInGraph(std::string_view text, int user) const {
   const int port = absl::ConsumePrefix(&text, "^") ? Edge::kControl : TakeIndex(text);
   // Most inputs come from the node just before, which saves a cache miss in a large table.
-  return {user > 0 && def(user - 1).name() == text ? user - 1 : Find(text), port};
+  return {user > 0 && name(user - 1) == text ? user - 1 : Find(text), port};
 }
 
 Edge NodeGraph::FindInFunction(std::string_view text, PortFinder find_port) const {

@@ -60,11 +60,11 @@ class NodeGraph {
   int size() const { return static_cast<int>(nodes_.size()); }
   // Empty for an argument.
   const proto::NodeDef& def(int node) const { return *nodes_[node].def; }
-  std::string_view name(int node) const;
+  std::string_view name(int node) const { return nodes_[node].name; }
   Role role(int node) const { return nodes_[node].role; }
   // One for each input of def(), in its order.
   absl::Span<const Edge> inputs(int node) const {
-    return {edges_.data() + nodes_[node].first_edge, static_cast<size_t>(def(node).input_size())};
+    return {edges_.data() + nodes_[node].first_edge, nodes_[node].edge_count};
   }
   // "node 'name' (Op)".
   std::string Describe(int node) const;
@@ -77,15 +77,17 @@ class NodeGraph {
  private:
   struct Entry {
     const proto::NodeDef* def;
+    std::string_view name;
     uint32_t first_edge;
+    uint32_t edge_count;
     Role role;
   };
 
-  absl::Status Add(std::string_view name, const proto::NodeDef& def, Role role);
+  void Add(std::string_view name, const proto::NodeDef& def, Role role);
+  // Adds these, and then indexes all.
   absl::Status AddAll(const google::protobuf::RepeatedPtrField<proto::NodeDef>& defs);
   Edge FindInGraph(std::string_view text, int user) const;
 
-  const proto::FunctionDef* function_ = nullptr;
   std::vector<Entry> nodes_;
   std::vector<Edge> edges_;
   absl::flat_hash_map<std::string_view, int> by_name_;

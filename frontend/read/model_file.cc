@@ -1,6 +1,7 @@
 #include "frontend/read/model_file.h"
 
 #include "frontend/read/text_proto.h"
+#include "ir/huge_pages.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -9,7 +10,9 @@ namespace {
 google::protobuf::ArenaOptions LargeBlocks() {
   google::protobuf::ArenaOptions options;
   options.start_block_size = 64 << 10;
-  options.max_block_size = 4 << 20;
+  options.max_block_size = 16 << 20;
+  options.block_alloc = [](size_t bytes) { return WithHugePages(::operator new(bytes), bytes); };
+  options.block_dealloc = [](void* block, size_t) { ::operator delete(block); };
   return options;
 }
 
