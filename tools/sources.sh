@@ -3,8 +3,8 @@
 source "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../third_party/toolchain.sh"
 cd "$root" || exit
 
-cxx_sources() { find examples frontend ir ops passes tools -name '*.cc' | sort; }
-cxx_headers() { find examples frontend ir ops passes tools -name '*.h' | sort; }
+cxx_sources() { find examples frontend ir ops passes testdata tools -name '*.cc' | sort; }
+cxx_headers() { find examples frontend ir ops passes testdata tools -name '*.h' | sort; }
 bazel_files() {
   find . \( -name .git -o -name no_java \) -prune -o \( -name BUILD -o -name WORKSPACE -o -name '*.bzl' -o -name '*.bazel' \) -print
 }
