@@ -1,6 +1,6 @@
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//:after_ops"])
 
 cc_library(
     name = "passes",

@@ -8,5 +8,5 @@ inlet_proto_library(
         "graph.proto",
         "saved_model.proto",
     ],
-    visibility = ["//visibility:public"],
+    visibility = ["//:after_passes"],
 )

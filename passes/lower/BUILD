@@ -13,7 +13,7 @@ cc_library(
         ],
     ),
     hdrs = ["lower.h"],
-    visibility = ["//visibility:public"],
+    visibility = ["//:after_ops"],
     deps = [
         "//ir",
         "//ops/core",

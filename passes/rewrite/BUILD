@@ -4,7 +4,7 @@ cc_library(
     name = "rewrite",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//visibility:public"],
+    visibility = ["//:after_ops"],
     deps = [
         "//ir",
         "//ops/core",
