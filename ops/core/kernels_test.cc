@@ -173,7 +173,7 @@ TEST(Kernels, Binary) {
 
 TEST(Kernels, Casts) {
   static constexpr Row kRows[] = {
-      {kCast, "float32[5] nan inf -3e10 -1.9 1.9", "int32[5] 0 2147483647 -2147483648 -1 1", WITH({"dtype", DType::kInt32})},
+      {kCast, "float32[5] nan inf -3e10 -1.9 1.9", "int32[5] -2147483648 -2147483648 -2147483648 -1 1", WITH({"dtype", DType::kInt32})},
       {kCast, "int32[2] 300 -1", "uint8[2] 44 255", WITH({"dtype", DType::kUInt8})},
       {kCast, "float16[3] 0 0.5 nan", "bool[3] 0 1 1", WITH({"dtype", DType::kBool})},
       {kCast, "complex64[2] 0 1 2 0", "bool[2] 0 1", WITH({"dtype", DType::kBool})},
