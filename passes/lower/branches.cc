@@ -86,11 +86,7 @@ class Branches {
     const size_t count = node_.region(0).results().size();
     for (Outcome& outcome : outcomes) {
       outcome.results.resize(count);
-      for (tf::Cell* cell : cells) {
-        const auto written = outcome.written.find(cell);
-        outcome.results.push_back(written != outcome.written.end() ? written->second
-                                                                   : store_.Read(*cell, nullptr));
-      }
+      for (tf::Cell* cell : cells) outcome.results.push_back(ValueAfter(outcome, *cell));
     }
     Objects results = Merge(condition, outcomes, outer, first_inner_symbol);
     if (results.empty()) {
@@ -104,6 +100,17 @@ class Branches {
     return results;
   }
 
+  // For a reference variable, what the branch left in it; any other object as it is.
+  tf::Object AtEndOf(const Outcome& outcome, const tf::Object& object) {
+    if (!Is(object, tf::Handle::kReference)) return object;
+    return ValueAfter(outcome, *object.handle->cell);
+  }
+
+  tf::Object ValueAfter(const Outcome& outcome, tf::Cell& cell) {
+    const auto written = outcome.written.find(&cell);
+    return written != outcome.written.end() ? written->second : store_.Read(cell, nullptr);
+  }
+
   // Builds the `if` in `outer`, and leaves the builder there.
   Objects Merge(Value condition, std::array<Outcome, 2>& outcomes, Region& outer,
                 int first_inner_symbol) {
@@ -115,9 +122,7 @@ class Branches {
       is_complete = outcomes[0].results[i] && outcomes[1].results[i];
       // What both give alike comes from outside, and needs no result.
       if (!is_complete || Same(outcomes[0].results[i], outcomes[1].results[i])) continue;
-      for (Outcome& outcome : outcomes) {
-        outcome.results[i] = lowerer_.Dereference(outcome.results[i], nullptr);
-      }
+      for (Outcome& outcome : outcomes) outcome.results[i] = AtEndOf(outcome, outcome.results[i]);
       absl::StatusOr<Form> form = Form::Of(outcomes[0].results[i]);
       if (form.ok()) form = form->Widened(outcomes[1].results[i], first_inner_symbol);
       if (!form.ok()) {
