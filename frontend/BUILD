@@ -1,6 +1,6 @@
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//:after_passes"])
 
 cc_library(
     name = "frontend",
@@ -19,6 +19,7 @@ cc_library(
         ":importer",
         ":model_signature",
         "//frontend/checkpoint",
+        "//frontend/import:nodes",
         "//frontend/read",
         "//ir",
         "//ir/text",
@@ -88,7 +89,9 @@ cc_library(
         ":graph_source",
         ":model_signature",
         "//frontend/import",
+        "//frontend/import:nodes",
         "//ir",
+        "//ops/tf",
         "//passes/lower",
         "@com_google_absl//absl/status:statusor",
     ],

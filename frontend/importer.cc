@@ -6,30 +6,16 @@
 #include "frontend/decode.h"
 #include "frontend/import/emitter.h"
 #include "frontend/import/interface.h"
+#include "frontend/import/nodes.h"
 #include "ir/status.h"
+#include "ops/tf/signature.h"
 #include "passes/lower/lower.h"
 
 namespace inlet {
 namespace {
 
-bool IsPlaceholder(const proto::NodeDef& def) {
-  return def.op() == "Placeholder" || def.op() == "PlaceholderV2";
-}
-
 bool DeclaresItsType(const proto::NodeDef& def) {
-  return IsPlaceholder(def) || def.op() == "PlaceholderWithDefault";
-}
-
-bool IsVariable(const proto::NodeDef& def) {
-  return def.op() == "VarHandleOp" || def.op() == "VariableV2" || def.op() == "Variable";
-}
-
-// Only the dtype and the integers, which mean the same in any module.
-Type StaticPart(const Type& type) {
-  if (!type.has_rank()) return type;
-  Dims dims;
-  for (const Dim dim : type.dims()) dims.push_back(dim.is_static() ? dim : Dim::Unknown());
-  return {type.dtype(), dims};
+  return IsPlaceholderOp(def.op()) || def.op() == "PlaceholderWithDefault";
 }
 
 class Importer {
@@ -51,8 +37,8 @@ class Importer {
     std::vector<int> placeholders;
     std::vector<int> variables;
     ForEachNode(plan.steps, [&](int node) {
-      if (IsPlaceholder(graph_.def(node))) placeholders.push_back(node);
-      if (IsVariable(graph_.def(node))) variables.push_back(node);
+      if (IsPlaceholderOp(graph_.def(node).op())) placeholders.push_back(node);
+      if (IsVariableOp(graph_.def(node).op())) variables.push_back(node);
     });
     std::ranges::sort(placeholders);
     for (const int node : placeholders) {
@@ -84,12 +70,7 @@ class Importer {
     const char* like = def.op() == "PlaceholderV2" ? "PlaceholderV2" : "Placeholder";
     INLET_ASSIGN_OR_RETURN(const NodeBuilder::Checked* checked,
                            emission_.builder.Check(*tf::FindOperator(like), def, {}, {}));
-    const Type type =
-        tf::DeclaredType(checked->results[0].dtype(), checked->attributes["shape"].shape());
-    constexpr int kLastWithoutScalars = 21;
-    const bool means_unknown = def.op() == "Placeholder" && type.rank() == 0 &&
-                               source_.graph().versions().producer() <= kLastWithoutScalars;
-    return means_unknown ? Type(type.dtype()) : type;
+    return tf::DeclaredType(checked->results[0].dtype(), DeclaredShape(def, source_.graph()));
   }
 
   // Imports what lies above the tensors that are cut in the middle, to learn their types. Faults
@@ -113,7 +94,8 @@ class Importer {
     if (!module.ok()) return types;
     InferShapes(**module);
     for (size_t i = 0; i < wanted.size(); ++i) {
-      types[wanted[i]] = StaticPart((*module)->outputs()[i].type());
+      const Type& type = (*module)->outputs()[i].type();
+      types[wanted[i]] = tf::DeclaredType(type.dtype(), tf::StaticPart(type));
     }
     return types;
   }
@@ -196,13 +178,11 @@ class Importer {
                            ApplySpec(Type(value->dtype()), spec, true, module_->context()));
     if (value->dtype() == DType::kUnknown) value->set_type(value->type().WithDType(type.dtype()));
     if (!type.has_rank() || !IsData(type.dtype())) return value;
-    Ints shape;
-    for (const Dim dim : type.dims()) shape.push_back(dim.is_static() ? dim.value() : -1);
     Site site = MainSite(edge);
     site.operands = {*value};
     INLET_ASSIGN_OR_RETURN(
         const Node* node,
-        emission_.builder.Add("EnsureShape", site, {{"shape", PartialShape(shape)}}));
+        emission_.builder.Add("EnsureShape", site, {{"shape", tf::StaticPart(type)}}));
     return node->result();
   }
 

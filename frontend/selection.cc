@@ -6,6 +6,7 @@
 #include "frontend/read/results.h"
 #include "frontend/read/signature_defs.h"
 #include "ir/status.h"
+#include "ops/tf/signature.h"
 #include "passes/lower/lower.h"
 
 namespace inlet {
@@ -40,14 +41,6 @@ std::string Chosen(const std::vector<std::string>& tensors) {
                       absl::StrJoin(listed, ", "), "; name others with --outputs");
 }
 
-PartialType Partial(const Type& type) {
-  PartialType partial{type.dtype()};
-  if (!type.has_rank()) return partial;
-  partial.shape.emplace();
-  for (const Dim dim : type.dims()) partial.shape->push_back(dim.is_static() ? dim.value() : -1);
-  return partial;
-}
-
 }  // namespace
 
 absl::StatusOr<ModelSignature> ResolveInterface(Model& model, const ModelSignature& request,
@@ -79,7 +72,10 @@ std::vector<PartialType> InferTensorTypes(Model& model, const std::vector<std::s
   for (const std::string& tensor : tensors) signature.outputs.push_back({tensor});
   if (const auto module = ImportGraph(model, model.nodes(), signature, limits); module.ok()) {
     InferShapes(**module);
-    for (size_t i = 0; i < types.size(); ++i) types[i] = Partial((*module)->outputs()[i].type());
+    for (size_t i = 0; i < types.size(); ++i) {
+      const Type& type = (*module)->outputs()[i].type();
+      types[i] = {type.dtype(), tf::StaticPart(type)};
+    }
   }
   return types;
 }

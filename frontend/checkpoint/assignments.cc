@@ -5,7 +5,7 @@
 
 #include "absl/container/node_hash_map.h"
 #include "frontend/decode.h"
-#include "frontend/read/nodes.h"
+#include "frontend/import/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {

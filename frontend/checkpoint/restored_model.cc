@@ -4,14 +4,12 @@
 #include <numeric>
 
 #include "frontend/decode.h"
-#include "frontend/read/nodes.h"
+#include "frontend/import/nodes.h"
 #include "ir/status.h"
+#include "ops/tf/signature.h"
 
 namespace inlet {
 namespace {
-
-// The shared name that makes each VarHandleOp a variable of its own.
-constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 // A GraphDef does not say which saver is its own; TensorFlow would take the first.
 std::vector<int> RestoreRoots(const Model& model) {
@@ -44,7 +42,7 @@ std::vector<std::string_view> InitOps(const proto::MetaGraphDef& meta) {
 RestoredModel::Identity RestoredModel::IdentityOf(const proto::NodeDef& variable) {
   const std::string& shared = FindAttr(variable, "shared_name").s();
   return {FindAttr(variable, "container").s(),
-          shared.empty() || shared == kAnonymous ? variable.name() : shared};
+          shared.empty() || shared == tf::kAnonymousName ? variable.name() : shared};
 }
 
 absl::Status RestoredModel::FindRestores() {

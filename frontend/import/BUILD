@@ -18,20 +18,39 @@ cc_library(
 )
 
 cc_library(
+    name = "nodes",
+    srcs = ["nodes.cc"],
+    hdrs = ["nodes.h"],
+    deps = [
+        ":node_graph",
+        "//frontend:decode",
+        "//ir",
+        "//ops/tf",
+        "//proto",
+        "@com_google_absl//absl/container:flat_hash_map",
+    ],
+)
+
+cc_library(
     name = "import",
     srcs = glob(
         ["*.cc"],
         exclude = [
             "*_test.cc",
             "node_graph.cc",
+            "nodes.cc",
         ],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["node_graph.h"],
+        exclude = [
+            "node_graph.h",
+            "nodes.h",
+        ],
     ),
     deps = [
         ":node_graph",
+        ":nodes",
         "//frontend:decode",
         "//frontend:graph_source",
         "//frontend:model_signature",

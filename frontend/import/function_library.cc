@@ -14,14 +14,9 @@ int RegisteredPort(const tf::Operator& op, const proto::NodeDef& node, const Bin
                    std::string_view output, int index) {
   int64_t first = 0;
   for (const tf::Argument& argument : op.signature.outputs()) {
-    int64_t length = 1;
-    if (argument.is_type_list) {
-      length = Bound(FindAttr(node, argument.type_attribute), bindings).list().type_size();
-    } else if (!argument.count_attribute.empty()) {
-      length = Bound(FindAttr(node, argument.count_attribute), bindings).i();
-    }
+    const int length = OutputLength(node, argument, bindings);
     if (argument.name == output) return index < length ? static_cast<int>(first + index) : -1;
-    first += std::clamp<int64_t>(length, 0, tf::kMaxListLength);
+    first += length;
   }
   return -1;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "absl/container/flat_hash_set.h"
 #include "frontend/decode.h"
 #include "frontend/import/depth_first.h"
 #include "ir/status.h"
@@ -28,6 +29,8 @@ absl::StatusOr<Guards> Guards::Find(const NodeGraph& graph, const Frames& frames
                   " is part of a cycle: a loop needs its own result");
   }
   Guards guards(graph, frames, cuts);
+  // Reference variables that a branch on them assigns, so that they are no longer one predicate.
+  absl::flat_hash_set<Edge> reassigned;
   for (const int unit : order) {
     Guard guard = kAlways;
     if (frames.role(unit) == Role::kMerge) {
@@ -40,7 +43,18 @@ absl::StatusOr<Guards> Guards::Find(const NodeGraph& graph, const Frames& frames
           frames.Describe(unit), " is nested past the limit of ", limits.max_depth, " conditions"));
     }
     guards.of_unit_[unit] = guard;
-    if (frames.role(unit) == Role::kSwitch) guards.AddSwitch(unit);
+    if (frames.role(unit) == Role::kSwitch) {
+      const Edge predicate = frames.Source(graph.inputs(unit)[1]);
+      INLET_REQUIRE(!reassigned.contains(predicate) || !guards.IsDecided(predicate, guard),
+                    graph.Describe(unit), " cannot be structured: it tests variable ",
+                    Quoted(graph.name(predicate.node)),
+                    " inside a branch on it that assigns it; use a resource variable");
+      guards.AddSwitch(unit);
+    } else if (unit < graph.size() && graph.def(unit).op() == "Assign" &&
+               !graph.inputs(unit).empty()) {
+      const Edge variable = frames.Source(graph.inputs(unit)[0]);
+      if (guards.IsDecided(variable, guard)) reassigned.insert(variable);
+    }
   }
   return guards;
 }
@@ -102,6 +116,12 @@ void Guards::AddSwitch(int node) {
                                           : *known == (port == 1) ? Of(node)
                                                                   : kNever;
   }
+}
+
+bool Guards::IsDecided(Edge predicate, Guard guard) const {
+  return guard != kNever && std::ranges::any_of(sets_[guard], [&](Literal literal) {
+           return predicates_[literal / 2] == predicate;
+         });
 }
 
 Guards::State Guards::Under(Guard known, Guard guard) const {

@@ -46,6 +46,7 @@ class Guards {
   Guard Intern(const std::vector<Literal>& literals);
   Guard OfMerge(int merge);
   void AddSwitch(int node);
+  bool IsDecided(Edge predicate, Guard guard) const;
   std::optional<bool> KnownValue(Edge predicate) const;
 
   const NodeGraph* graph_;

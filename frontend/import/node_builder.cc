@@ -45,12 +45,6 @@ absl::StatusOr<Types> Infer(const OpDef& op, absl::Span<const Value> operands,
 
 }  // namespace
 
-const proto::AttrValue& Bound(const proto::AttrValue& value, const Bindings& bindings) {
-  if (!value.has_placeholder()) return value;
-  const auto found = bindings.find(value.placeholder());
-  return found != bindings.end() ? *found->second : value;
-}
-
 absl::StatusOr<const NodeBuilder::Checked*> NodeBuilder::Check(const tf::Operator& op,
                                                                const proto::NodeDef& def,
                                                                const Bindings& bindings,

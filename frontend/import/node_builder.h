@@ -6,18 +6,13 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "frontend/import/nodes.h"
 #include "ir/module.h"
 #include "ir/type_context.h"
 #include "ops/tf/registry.h"
 #include "proto/graph.pb.h"
 
 namespace inlet {
-
-// The values of the attributes of the function that is being inlined.
-using Bindings = absl::flat_hash_map<std::string_view, const proto::AttrValue*>;
-
-// `value`, or what it stands for if it is a placeholder.
-const proto::AttrValue& Bound(const proto::AttrValue& value, const Bindings& bindings);
 
 // Where a node goes, and what it takes.
 struct Site {

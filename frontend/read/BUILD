@@ -10,6 +10,7 @@ cc_library(
         "//frontend:graph_source",
         "//frontend:model_signature",
         "//frontend/import:node_graph",
+        "//frontend/import:nodes",
         "//ir",
         "//ops/tf",
         "//proto",

@@ -9,7 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "frontend/decode.h"
-#include "frontend/read/nodes.h"
+#include "frontend/import/nodes.h"
 #include "ops/tf/registry.h"
 
 namespace inlet {
@@ -90,14 +90,7 @@ int64_t ResultCount(const proto::NodeDef& node, Model& model) {
   if (op == nullptr || node.op().starts_with("FusedBatchNorm") || node.op() == "Merge") return 1;
   int64_t count = 0;
   for (const tf::Argument& output : op->signature.outputs()) {
-    if (output.is_type_list) {
-      count += FindAttr(node, output.type_attribute).list().type_size();
-    } else if (!output.count_attribute.empty()) {
-      count +=
-          std::clamp<int64_t>(FindAttr(node, output.count_attribute).i(), 0, tf::kMaxListLength);
-    } else {
-      ++count;
-    }
+    count += OutputLength(node, output);
   }
   return count;
 }

@@ -5,7 +5,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "frontend/decode.h"
-#include "frontend/read/nodes.h"
+#include "frontend/import/nodes.h"
 #include "frontend/suggest.h"
 #include "frontend/tensor_name.h"
 #include "ir/status.h"

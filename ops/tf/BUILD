@@ -12,6 +12,7 @@ cc_library(
     deps = [
         "//ir",
         "//ops/core",
+        "//ops/tf/idioms",
         "@com_google_absl//absl/base",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

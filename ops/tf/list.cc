@@ -3,19 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/tf/idioms/idioms.h"
+
 namespace inlet::tf {
 namespace {
 
-using core::Operand;
-using core::Sizes;
-
-Dims Tail(const Dims& dims, int skipped = 1) {
-  return {dims.begin() + std::min<size_t>(skipped, dims.size()), dims.end()};
-}
-
 // Whether `indices` is 0, 1, 2 and so on.
 bool CountsUp(Value indices) {
-  while (const Node* cast = indices.DefinedBy(core::kCast)) indices = cast->operand(0);
+  // A cast to anything narrower may wrap.
+  while (indices.DefinedBy(core::kCast) != nullptr && IsInteger(indices.dtype()) &&
+         ByteSize(indices.dtype()) >= 4) {
+    indices = indices.node()->operand(0);
+  }
   const Tensor* known = indices.constant();
   if (known == nullptr) return indices.DefinedBy(core::kIota) != nullptr;
   for (int64_t i = 0; i < known->size(); ++i) {
@@ -25,9 +24,7 @@ bool CountsUp(Value indices) {
 }
 
 Dim KnownLength(const List& list) {
-  if (list.buffer) return list.buffer.dim(0);
-  const Dims* content = list.length.type().content();
-  return content != nullptr ? content->front() : Dim::Unknown();
+  return list.buffer ? list.buffer.dim(0) : ContentOf(list.length);
 }
 
 }  // namespace
@@ -37,8 +34,7 @@ bool List::is_ragged() const {
 }
 
 List ListBuilder::Empty(Type declared, Value length) {
-  return {.declared = std::move(declared),
-          .length = b_.Cast(b_.Reshape(length, {}), DType::kInt64)};
+  return {.declared = std::move(declared), .length = AsIndex(b_, length)};
 }
 
 List ListBuilder::FromTensor(Type declared, Value tensor) {
@@ -46,7 +42,7 @@ List ListBuilder::FromTensor(Type declared, Value tensor) {
   b_.Require(b_.Rank(tensor) > 0, "cannot make a list of a scalar");
   b_.Require(tensor.dtype() == declared.dtype(), "the list holds ", declared.dtype(), ", not ",
              tensor.dtype());
-  return {std::move(declared), Type(tensor.dtype(), Tail(tensor.dims())), {}, tensor};
+  return {std::move(declared), Type(tensor.dtype(), DimsOf(tensor, 1)), {}, tensor};
 }
 
 List ListBuilder::Split(Type declared, Value tensor, Value lengths) {
@@ -62,7 +58,7 @@ List ListBuilder::Split(Type declared, Value tensor, Value lengths) {
   one_row[0] = 1;
   const Value padded = b_.Pad(tensor, Ints(tensor.rank(), 0), one_row);
   const Value others =
-      b_.Broadcast(b_.Vector(Tail(tensor.dims())), {lengths.dim(0), tensor.rank() - 1});
+      b_.Broadcast(b_.Vector(DimsOf(tensor, 1)), {lengths.dim(0), tensor.rank() - 1});
   Dims element = tensor.dims();
   element[0] = Dim::Unknown();
   return {std::move(declared),
@@ -116,12 +112,15 @@ List ListBuilder::Conform(List list, const Type& element) {
   list.element = element;
   if (!was_written) {
     Sizes shape = {std::exchange(list.length, {})};
-    for (const Dim dim : element.dims()) shape.parts.emplace_back(dim.is_unknown() ? 0 : dim);
+    // A size may be negative where the branch or loop that writes such an element does not run.
+    for (const Dim dim : element.dims()) {
+      shape.parts.emplace_back(dim.is_unknown() ? 0 : inlet::Max(dim, 0));
+    }
     list.buffer = b_.Full(shape, 0, element.dtype());
   }
   if (list.is_ragged() && !list.sizes) {
     const Value row =
-        was_written ? b_.Add(b_.Vector(Tail(list.buffer.dims())), 1) : b_.Scalar(0, DType::kInt64);
+        was_written ? b_.Add(b_.Vector(DimsOf(list.buffer, 1)), 1) : b_.Scalar(0, DType::kInt64);
     list.sizes = b_.Broadcast(row, {list.buffer.dim(0), element.rank()});
   }
   return list;
@@ -149,32 +148,38 @@ Value ListBuilder::Rows(const List& list) {
   return list.element ? Ensure(list.buffer, *list.element, 1) : Value();
 }
 
-void ListBuilder::AssertEqualShapes(const List& list, Value sizes, int first_axis) {
-  const Value stated = b_.SliceAxis(sizes, 1, first_axis, core::kToEnd);
-  const Value full = b_.Add(b_.Vector(Tail(list.buffer.dims(), first_axis + 1)), 1);
-  b_.Assert(b_.ReduceAll("all", b_.Or(b_.Eq(stated, full), b_.Eq(stated, 0))),
+// Cuts the axes of `padded` after the `leading` ones to `sizes`, a row like those of List::sizes.
+Value ListBuilder::Trim(const List& list, Value padded, Value sizes, int leading) {
+  const Value stops = b_.Select(b_.Eq(sizes, 0), core::kToEnd, b_.Sub(sizes, 1));
+  for (int axis = 0; axis < list.element->rank(); ++axis) {
+    if (!list.element->dim(axis).is_unknown()) continue;
+    padded = b_.SliceAxis(padded, leading + axis, 0, b_.Gather(stops, axis));
+  }
+  return padded;
+}
+
+// The elements must agree from `first_axis` on. Their rows may be padded for one that is gone.
+Value ListBuilder::TrimToCommonShape(const List& list, Value rows, Value sizes, int first_axis) {
+  const Value largest = b_.Reduce("max", b_.Pad(sizes, {0, 0}, {1, 0}), {0});
+  const Value agrees = b_.Or(b_.Eq(sizes, largest), b_.Eq(sizes, 0));
+  b_.Assert(b_.ReduceAll("all", b_.SliceAxis(agrees, 1, first_axis, core::kToEnd)),
             "the elements of a list differ in shape");
+  return Trim(list, rows, largest, 1);
 }
 
 Value ListBuilder::Read(List list, Value index) {
   list = WithBuffer(std::move(list));
   index = b_.Reshape(index, {});
   Value row = b_.Gather(Rows(list), index);
-  if (list.is_ragged()) {
-    const Value sizes = b_.Gather(list.sizes, index);
-    const Value stops = b_.Select(b_.Eq(sizes, 0), core::kToEnd, b_.Sub(sizes, 1));
-    for (int axis = 0; axis < list.element->rank(); ++axis) {
-      if (!list.element->dim(axis).is_unknown()) continue;
-      row = b_.SliceAxis(row, axis, 0, b_.Gather(stops, axis));
-    }
-  }
+  if (list.is_ragged()) row = Trim(list, row, b_.Gather(list.sizes, index), 0);
   return Ensure(row, list.declared);
 }
 
 Value ListBuilder::Stack(List list) {
   list = WithBuffer(std::move(list));
-  if (list.is_ragged()) AssertEqualShapes(list, list.sizes, 0);
-  return Ensure(Rows(list), list.declared, 1);
+  Value rows = Rows(list);
+  if (list.is_ragged()) rows = TrimToCommonShape(list, rows, list.sizes, 0);
+  return Ensure(rows, list.declared, 1);
 }
 
 Value ListBuilder::Gather(List list, Value indices) {
@@ -183,20 +188,21 @@ Value ListBuilder::Gather(List list, Value indices) {
     return Stack(std::move(list));
   }
   list = WithBuffer(std::move(list));
-  if (list.is_ragged()) AssertEqualShapes(list, b_.Gather(list.sizes, indices), 0);
-  return Ensure(b_.Gather(Rows(list), indices), list.declared, 1);
+  Value rows = b_.Gather(Rows(list), indices);
+  if (list.is_ragged()) rows = TrimToCommonShape(list, rows, b_.Gather(list.sizes, indices), 0);
+  return Ensure(rows, list.declared, 1);
 }
 
 ListBuilder::Joined ListBuilder::Concat(List list) {
   list = WithBuffer(std::move(list));
-  const Value rows = Rows(list);
+  Value rows = Rows(list);
   if (!b_.Require(rows.rank() >= 2, "cannot concatenate scalars")) return {};
   if (!list.is_ragged()) {
-    Dims shape = Tail(rows.dims());
+    Dims shape = DimsOf(rows, 1);
     shape[0] = shape[0] * rows.dim(0);
     return {b_.Reshape(rows, shape), b_.Full({rows.dim(0)}, rows.dim(1), DType::kInt64)};
   }
-  AssertEqualShapes(list, list.sizes, 1);
+  rows = TrimToCommonShape(list, rows, list.sizes, 1);
   const Value lengths = b_.Sub(b_.Gather(list.sizes, 0, 1), 1);
   b_.Assert(b_.ReduceAll("all", b_.Ge(lengths, 0)), "a list has an element that was never written");
   const Value is_filled = b_.Lt(b_.Iota(rows.dim(1)), b_.ExpandDims(lengths, {1}));
@@ -207,7 +213,7 @@ List ListBuilder::Write(List list, Value index, Value element, bool grow) {
   element = Ensure(element, list.declared);
   b_.Rank(element);
   list = Admit(std::move(list), element.type().WithoutContent());
-  index = b_.Cast(b_.Reshape(index, {}), DType::kInt64);
+  index = AsIndex(b_, index);
   list.buffer = b_.Put(list.buffer, index, element, grow);
   if (list.is_ragged()) {
     list.sizes = b_.Put(list.sizes, index, b_.Add(b_.Vector(element.dims()), 1), grow);
@@ -224,15 +230,12 @@ List ListBuilder::Scatter(List list, Value indices, Value elements, bool grow) {
       (grow ? ProvablyAtMost(KnownLength(list), count) : ProvablyEqual(KnownLength(list), count))) {
     return added;
   }
-  if (grow) {
-    const Value needed = b_.Add(b_.Max(b_.ReduceAll("max", indices), -1), 1);
-    list = Resize(list, b_.Max(Length(list), needed));
-  }
+  if (grow) list = Resize(list, b_.Max(Length(list), IndexLimit(b_, indices)));
   list = Admit(std::move(list), *added.element);
-  const Value rows = b_.ExpandDims(indices, {1});
-  list.buffer = b_.ScatterNd(list.buffer, rows, added.buffer, "replace");
+  list.buffer = ScatterRows(b_, list.buffer, indices, added.buffer, "replace");
   if (list.is_ragged()) {
-    list.sizes = b_.ScatterNd(list.sizes, rows, Conform(added, *list.element).sizes, "replace");
+    list.sizes =
+        ScatterRows(b_, list.sizes, indices, Conform(added, *list.element).sizes, "replace");
   }
   return list;
 }

@@ -48,7 +48,7 @@ class ListBuilder {
   List Write(List list, Value index, Value element, bool grow);
   List Scatter(List list, Value indices, Value elements, bool grow);
 
-  // Adds to what is declared of the elements, for a list that has none yet.
+  // Adds to what is declared of the elements.
   static List Declare(List list, const Type& declared);
   // `x` with every size that `declared` states, after its `leading` axes.
   Value Ensure(Value x, const Type& declared, int leading = 0);
@@ -59,7 +59,8 @@ class ListBuilder {
   List WithBuffer(List list);
   List Admit(List list, const Type& element);
   Value Rows(const List& list);
-  void AssertEqualShapes(const List& list, Value sizes, int first_axis);
+  Value Trim(const List& list, Value padded, Value sizes, int leading);
+  Value TrimToCommonShape(const List& list, Value rows, Value sizes, int first_axis);
 
   core::Builder& b_;
 };

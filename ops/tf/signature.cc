@@ -51,6 +51,13 @@ Type DeclaredType(DType dtype, const PartialShape& shape) {
   return {dtype, std::move(dims)};
 }
 
+PartialShape StaticPart(const Type& type) {
+  if (!type.has_rank()) return std::nullopt;
+  Ints shape;
+  for (const Dim dim : type.dims()) shape.push_back(dim.is_static() ? dim.value() : -1);
+  return shape;
+}
+
 int Signature::FindAttribute(std::string_view name) const {
   const auto found = std::ranges::find(attributes_, name, &AttributeSpec::name);
   return found == attributes_.end() ? -1 : static_cast<int>(found - attributes_.begin());

@@ -72,6 +72,11 @@ class Signature {
 
 // The type that a `dtype` and a `shape` attribute state.
 Type DeclaredType(DType dtype, const PartialShape& shape);
+// The reverse: only the integers of `type`, which mean the same in any module.
+PartialShape StaticPart(const Type& type);
+
+// The shared name that makes each VarHandleOp a variable of its own.
+inline constexpr std::string_view kAnonymousName = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 // Files may hold lists this long, and no longer, of one operator's results.
 inline constexpr int kMaxListLength = 1 << 20;

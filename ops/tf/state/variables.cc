@@ -8,9 +8,6 @@
 namespace inlet::tf {
 namespace {
 
-// The shared name that asks for a new variable each time.
-constexpr std::string_view kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
-
 Variable Describe(Lowering& op) {
   const Node& node = op.node();
   Variable variable{.name = node.origin().Name(),
@@ -44,7 +41,7 @@ Results Declare(Lowering& op) {
   variable.container = op.attr("container").s();
   variable.shared_name = op.attr("shared_name").s();
   if (!op.ok()) return {};
-  const bool is_anonymous = variable.shared_name == kAnonymous;
+  const bool is_anonymous = variable.shared_name == kAnonymousName;
   absl::StatusOr<Cell*> cell = op.store().DeclareVariable(op.node(), variable, is_anonymous);
   if (!cell.ok()) return op.Fail(cell.status());
   return MakeObject({kind, *cell});

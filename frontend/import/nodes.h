@@ -1,11 +1,13 @@
-#ifndef INLET_FRONTEND_READ_NODES_H_
-#define INLET_FRONTEND_READ_NODES_H_
+#ifndef INLET_FRONTEND_IMPORT_NODES_H_
+#define INLET_FRONTEND_IMPORT_NODES_H_
 
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "frontend/import/node_graph.h"
 #include "ir/attribute.h"
+#include "ops/tf/signature.h"
 #include "proto/graph.pb.h"
 
 // Questions about a graph's nodes that come before importing it.
@@ -19,6 +21,16 @@ inline bool IsPlaceholderOp(std::string_view op) {
   return op == "Placeholder" || op == "PlaceholderV2";
 }
 
+// The values of the attributes of the function that is being inlined.
+using Bindings = absl::flat_hash_map<std::string_view, const proto::AttrValue*>;
+
+// `value`, or what it stands for if it is a placeholder.
+const proto::AttrValue& Bound(const proto::AttrValue& value, const Bindings& bindings);
+
+// How many tensors that output of the node's operator stands for.
+int OutputLength(const proto::NodeDef& node, const tf::Argument& output,
+                 const Bindings& bindings = {});
+
 // What a placeholder or a variable says of its own shape.
 PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph);
 
@@ -31,4 +43,4 @@ std::vector<bool> Ancestors(const NodeGraph& graph, const std::vector<int>& root
 
 }  // namespace inlet
 
-#endif  // INLET_FRONTEND_READ_NODES_H_
+#endif  // INLET_FRONTEND_IMPORT_NODES_H_

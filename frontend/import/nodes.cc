@@ -1,8 +1,25 @@
-#include "frontend/read/nodes.h"
+#include "frontend/import/nodes.h"
+
+#include <algorithm>
 
 #include "frontend/decode.h"
 
 namespace inlet {
+
+const proto::AttrValue& Bound(const proto::AttrValue& value, const Bindings& bindings) {
+  if (!value.has_placeholder()) return value;
+  const auto found = bindings.find(value.placeholder());
+  return found != bindings.end() ? *found->second : value;
+}
+
+int OutputLength(const proto::NodeDef& node, const tf::Argument& output, const Bindings& bindings) {
+  if (output.is_type_list) {
+    return Bound(FindAttr(node, output.type_attribute), bindings).list().type_size();
+  }
+  if (output.count_attribute.empty()) return 1;
+  const int64_t count = Bound(FindAttr(node, output.count_attribute), bindings).i();
+  return static_cast<int>(std::clamp<int64_t>(count, 0, tf::kMaxListLength));
+}
 
 PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph) {
   constexpr int kLastProducerWithoutScalars = 21;
