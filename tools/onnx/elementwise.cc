@@ -24,11 +24,12 @@ Ref Log1p(Ref x) {
   return Where(Abs(x) < 0.5, Where(Equal(u, 1), x, Log(u) / (u - 1) * x), Log(u));
 }
 
-// The ONNX operator, or `formula` for float64, which onnxruntime lacks.
+// The ONNX operator, or `formula` for float64, which onnxruntime lacks in it or in a fusion of it.
 Ref OrInDouble(std::string_view name, Ref x, Ref (*formula)(Ref)) {
   return x.dtype() == DType::kFloat64 ? formula(x) : Apply(name, {x});
 }
 
+Ref Sigmoid(Ref x) { return 1 / (1 + Exp(-x)); }
 Ref Cosh(Ref x) { return Exp(x - std::numbers::ln2) + Exp(-x - std::numbers::ln2); }
 Ref Sinh(Ref x) { return Apply("Tanh", {x}) * Cosh(x); }
 Ref Tan(Ref x) { return Sin(x) / Cos(x); }
@@ -168,7 +169,6 @@ constexpr Rule kRules[] = {
     {.op = &core::kSqrt, .counterpart = "Sqrt"},
     {.op = &core::kSin, .counterpart = "Sin"},
     {.op = &core::kTanh, .counterpart = "Tanh"},
-    {.op = &core::kSigmoid, .counterpart = "Sigmoid"},
     {.op = &core::kAdd, .counterpart = "Add"},
     {.op = &core::kSub, .counterpart = "Sub"},
     {.op = &core::kMul, .counterpart = "Mul"},
@@ -185,6 +185,7 @@ constexpr Rule kRules[] = {
     {&core::kAsin, [](const Op& op) { return OrInDouble("Asin", op[0], Asin); }},
     {&core::kAcos, [](const Op& op) { return OrInDouble("Acos", op[0], Acos); }},
     {&core::kAtan, [](const Op& op) { return Atan(op[0]); }},
+    {&core::kSigmoid, [](const Op& op) { return OrInDouble("Sigmoid", op[0], Sigmoid); }},
     {&core::kSinh, [](const Op& op) { return OrInDouble("Sinh", op[0], Sinh); }},
     {&core::kCosh, [](const Op& op) { return OrInDouble("Cosh", op[0], Cosh); }},
     {&core::kAsinh, [](const Op& op) { return OrInDouble("Asinh", op[0], Asinh); }},

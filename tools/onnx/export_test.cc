@@ -108,6 +108,7 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
           %y = resize(%nchw, %s, layout="NCHW", method="linear", coordinates="asymmetric"))",
        "Resize"},
       {"%y = cast(%h, dtype=int32)", "Cast Max Cast"},
+      {"%y = sigmoid(%d)", "Neg Exp Add Div"},
       {"%y = rem(%l, %l)", "Div Mul Sub"},
       {"%y = gather(%f, %one, axis=1, batch_dims=0)", "Gather"},
       {"%y = gather(%f, %l, axis=1, batch_dims=0)", "Less Where Gather"},

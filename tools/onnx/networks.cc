@@ -11,12 +11,15 @@ using core::Window;
 Ref MatMul(const Op& op) {
   const bool flip_a = op.attr("transpose_a").b();
   const bool flip_b = op.attr("transpose_b").b();
-  if ((flip_a || flip_b) && op.result().rank() == 2 && IsFloat(op[0].dtype())) {
+  const bool in_double = op[0].dtype() == DType::kFloat64;
+  if ((flip_a || flip_b || in_double) && op.result().rank() == 2 && IsFloat(op[0].dtype())) {
     return Apply("Gemm", {op[0], op[1]}, {{"transA", flip_a}, {"transB", flip_b}});
   }
   const auto matrix = [&](int i, bool flip) {
     const int rank = op.type(i).rank();
-    return flip ? MoveAxis(op[i], rank, rank - 1, rank - 2) : op[i];
+    const Ref x = flip ? MoveAxis(op[i], rank, rank - 1, rank - 2) : op[i];
+    // Or onnxruntime would fuse a Transpose into a kernel that it has only in float32.
+    return in_double && x.constant() == nullptr ? Reshape(x, ShapeOf(x)) : x;
   };
   return Apply("MatMul", {matrix(0, flip_a), matrix(1, flip_b)});
 }
