@@ -109,6 +109,8 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
        "Resize"},
       {"%y = cast(%h, dtype=int32)", "Cast Max Cast"},
       {"%y = sigmoid(%d)", "Neg Exp Add Div"},
+      {"%x = cast(%nchw, dtype=float64)\n%y = matmul(%x, %x, transpose_a=false, transpose_b=true)",
+       "Cast Trilu Transpose Trilu MatMul"},
       {"%y = rem(%l, %l)", "Div Mul Sub"},
       {"%y = gather(%f, %one, axis=1, batch_dims=0)", "Gather"},
       {"%y = gather(%f, %l, axis=1, batch_dims=0)", "Less Where Gather"},

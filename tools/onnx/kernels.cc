@@ -32,7 +32,7 @@ constexpr Kernel kKernels[] = {
     {"AveragePool Conv ConvTranspose LRN", "T", "T", kSingle},
     {"Ceil Exp Floor Log Pow Reciprocal Round Sigmoid Sin Sqrt Tanh", "T", "T", kFloats},
     {"BatchNormalization Gemm LayerNormalization LogSoftmax Softmax", "T", "T", kFloats},
-    {"DFT RandomNormalLike RandomUniformLike ReduceMean", "T-", "T", kFloats},
+    {"DFT RandomNormalLike RandomUniformLike ReduceMean Trilu", "T-", "T", kFloats},
     {"IsInf IsNaN", "T", "b", kFloats},
     {"Abs Add Div Mod Mul Sub", "T", "T", kNumbers},
     {"Neg", "T", "T", kCommon | Set(kInt8, kInt16)},

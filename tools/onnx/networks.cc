@@ -8,18 +8,33 @@ namespace {
 
 using core::Window;
 
+// onnxruntime fuses a Transpose into MatMul. The result lacks float64, and cannot broadcast if the
+// Transpose moved the first axis.
+bool MayFuseBadly(const Op& op) {
+  const auto batch = [&](int i) {
+    return Dims(op.type(i).dims().begin(), op.type(i).dims().end() - 2);
+  };
+  const auto moves_first_axis = [](Value operand) {
+    const Node* transpose = operand.DefinedBy(core::kTranspose);
+    return transpose != nullptr && transpose->attr("permutation").ints()[0] == 1;
+  };
+  return op[0].dtype() == DType::kFloat64 ||
+         (op.type(0).rank() == op.type(1).rank() && batch(0) != batch(1) &&
+          std::ranges::any_of(op.node.operands(), moves_first_axis));
+}
+
 Ref MatMul(const Op& op) {
   const bool flip_a = op.attr("transpose_a").b();
   const bool flip_b = op.attr("transpose_b").b();
-  const bool in_double = op[0].dtype() == DType::kFloat64;
-  if ((flip_a || flip_b || in_double) && op.result().rank() == 2 && IsFloat(op[0].dtype())) {
+  const bool unfused = IsFloat(op[0].dtype()) && MayFuseBadly(op);
+  if ((flip_a || flip_b || unfused) && op.result().rank() == 2 && IsFloat(op[0].dtype())) {
     return Apply("Gemm", {op[0], op[1]}, {{"transA", flip_a}, {"transB", flip_b}});
   }
   const auto matrix = [&](int i, bool flip) {
     const int rank = op.type(i).rank();
     const Ref x = flip ? MoveAxis(op[i], rank, rank - 1, rank - 2) : op[i];
-    // Or onnxruntime would fuse a Transpose into a kernel that it has only in float32.
-    return in_double && x.constant() == nullptr ? Reshape(x, ShapeOf(x)) : x;
+    // This triangle is the whole matrix, and keeps the two nodes apart.
+    return unfused ? Apply("Trilu", {x, INT32_MIN}) : x;
   };
   return Apply("MatMul", {matrix(0, flip_a), matrix(1, flip_b)});
 }
