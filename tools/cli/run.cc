@@ -22,7 +22,7 @@ std::string ResultPath(const std::string& folder, size_t index) {
 absl::StatusOr<const Module*> LoadFor(const std::vector<Feed>& feeds, Session& session) {
   INLET_ASSIGN_OR_RETURN(ModelSignature selection, session.Selection());
   absl::StatusOr<const Module*> module = session.Load(selection);
-  const absl::Status refusal = module.ok() ? CheckFeedNames(**module, feeds) : module.status();
+  absl::Status refusal = module.ok() ? CheckFeedNames(**module, feeds) : module.status();
   if (refusal.ok() || feeds.empty() || !selection.inputs.empty()) return module;
 
   for (const Feed& feed : feeds) {
