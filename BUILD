@@ -1,4 +1,7 @@
-exports_files(["LICENSE"])
+exports_files([
+    "LICENSE",
+    "README.md",
+])
 
 # The order of packages. Cycles rule out the rest of what would break it.
 package_group(

@@ -15,9 +15,13 @@ sh_test(
     name = "examples_test",
     size = "small",
     srcs = ["examples_test.sh"],
-    args = ["docs/cli.md"],
+    args = [
+        "README.md",
+        "docs/cli.md",
+    ],
     data = [
         "cli.md",
+        "//:README.md",
         "//testdata:convnet_files",
         "//tools:inlet",
     ],
