@@ -27,7 +27,6 @@ INLET_TF_OP_WITH(TruncateMod, kBinary, Binary<core::kRem>);
 INLET_TF_OP_WITH(FloorMod, kBinary, Binary<core::kMod>);
 INLET_TF_OP_WITH(Pow, kBinary, Binary<core::kPow>);
 INLET_TF_OP_WITH(Maximum, kBinary, Binary<core::kMax>);
-INLET_TF_OP_WITH(Minimum, kBinary, Binary<core::kMin>);
 INLET_TF_OP_WITH(BitwiseAnd, kBinary, Binary<core::kAnd>);
 INLET_TF_OP_WITH(BitwiseOr, kBinary, Binary<core::kOr>);
 INLET_TF_OP_WITH(BitwiseXor, kBinary, Binary<core::kXor>);
@@ -39,6 +38,15 @@ INLET_TF_OP_WITH(LogicalOr, "(x: bool, y: bool) -> (z: bool)", Binary<core::kOr>
 INLET_TF_OP_WITH(Complex,
                  "(real: T, imag: T) -> (out: Tout) {T: type = float32, Tout: type = complex64}",
                  Binary<core::kComplex>);
+
+INLET_TF_OP(Minimum, kBinary) {
+  const Value x = op.input("x"), y = op.input("y");
+  // tf.bincount fixes its size as min(n, max(n, ...)), and the shapes below it need to know.
+  const Node* larger = y.DefinedBy(core::kMax);
+  const bool is_x = larger != nullptr && x.rank() == 0 && y.rank() == 0 &&
+                    ProvablyAtMost(ContentOf(x), ContentOf(larger->operand(0)));
+  return is_x ? x : op.Min(x, y);
+}
 
 INLET_TF_OP(TruncateDiv, kBinary) {
   const Value quotient = op.Div(op.input("x"), op.input("y"));

@@ -45,5 +45,23 @@ INLET_TF_OP(Assert, "(condition: bool, data: T) -> () {T: list(type), ~summarize
   return {};
 }
 
+// Printing changes no result.
+INLET_TF_OP(Print,
+            "(input: T, data: U) -> (output: T) {U: list(type), ~message: string = '', "
+            "~first_n: int = -1, ~summarize: int = 3} # Prints nothing.") {
+  return op.object("input");
+}
+
+INLET_TF_OP_WITH(PrintV2,
+                 "(input: string) -> () {~output_stream: string = 'stderr', ~end: string = '\n'} "
+                 "# Prints nothing.",
+                 Forward);
+
+INLET_TF_OP(StringFormat,
+            "(inputs: T) -> (output: string) {T: list(type), template: string = '%s', "
+            "~placeholder: string = '%s', ~summarize: int = 3} # Only for Assert and printing.") {
+  return MakeObject({.kind = Handle::kText, .text = op.attr("template").s()});
+}
+
 }  // namespace
 }  // namespace inlet::tf
