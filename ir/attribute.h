@@ -85,9 +85,9 @@ class Attribute {
   size_t Hash() const;
 
  private:
-  using Storage = std::variant<bool, int64_t, double, std::string, DType, PartialShape, Tensor, Ints,
-                               std::vector<double>, std::vector<std::string>, std::vector<DType>,
-                               std::vector<PartialShape>>;
+  using Storage = std::variant<bool, int64_t, double, std::string, DType, PartialShape, Tensor,
+                               Ints, std::vector<double>, std::vector<std::string>,
+                               std::vector<DType>, std::vector<PartialShape>>;
   Storage storage_;
 };
 

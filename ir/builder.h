@@ -39,7 +39,7 @@ class Builder {
   absl::Status TakeStatus();
   // Returns the null value.
   Value Fail(absl::Status status);
-  // Fails with `message` unless `condition` holds. Returns ok(), so: `if (!Require(...)) return {}`.
+  // Fails with `message` unless `condition` holds. Returns ok().
   template <typename... Pieces>
   bool Require(bool condition, const Pieces&... message) {
     if (!condition && ok()) Fail(Invalid(message...));

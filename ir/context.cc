@@ -22,8 +22,8 @@ const Type* Context::Intern(const Type& type) {
 Origin Context::MakeOrigin(std::string_view name, Origin call) {
   char* text = arena_.Allocate<char>(name.size());
   std::ranges::copy(name, text);
-  return Origin(
-      new (arena_.Allocate<Origin::Rep>()) Origin::Rep{{text, name.size()}, call.rep(), nullptr});
+  return Origin(new (arena_.Allocate<Origin::Rep>())
+                    Origin::Rep{{text, name.size()}, call.rep(), nullptr});
 }
 
 Origin Context::MergeOrigins(Origin a, Origin b) {

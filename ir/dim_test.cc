@@ -57,7 +57,7 @@ TEST_F(DimTest, ReachesANormalForm) {
       {FloorDiv(c, Broadcast(a, b)), "c // (max(a, b) * min(a, b, 1))"},
       {Broadcast(2, 3), "?"},
       {FloorDiv(a, 0), "?"},
-      {Dim::Unknown() - Dim::Unknown(), "?"},
+      {Dim::Unknown() - Dim(), "?"},
       {Dim(Dim::kLargest) + 1, "?"},
       {a * Dim::kLargest * 2, "?"},
   };

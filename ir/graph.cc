@@ -45,7 +45,9 @@ const Type& Value::UnknownType() {
   return *unknown;
 }
 
-void Value::set_type(const Type& type) const { rep_->type = node()->module().context().Intern(type); }
+void Value::set_type(const Type& type) const {
+  rep_->type = node()->module().context().Intern(type);
+}
 
 const Tensor* Value::constant() const {
   const Node* node = DefinedBy(kConst);

@@ -90,7 +90,7 @@ class Value {
 
 using Values = absl::InlinedVector<Value, 4>;
 
-// The one operator that the IR itself knows: a tensor, in the attribute "value". It is part of core.
+// The one core operator that the IR itself knows: a tensor, in the attribute "value".
 extern const OpDef kConst;
 
 // An application of an operator. Its memory lasts as long as its module, even once erased.
@@ -153,9 +153,7 @@ class Node {
   void DropDependencies();
   void Link(Region& region, Node* position);
   void Unlink();
-  Use* uses() const {
-    return reinterpret_cast<Use*>(operands_ + operand_count_ + control_count_);
-  }
+  Use* uses() const { return reinterpret_cast<Use*>(operands_ + operand_count_ + control_count_); }
 
   const OpDef* op_;
   Region* parent_ = nullptr;

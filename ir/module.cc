@@ -67,7 +67,8 @@ Node* Module::AddNode(Region& region, Node* position, const OpDef& op,
   node->attributes_ = std::move(attributes);
   node->result_count_ = results.size();
   node->results_ = arena_.Allocate<Value::Rep>(results.size());
-  for (size_t i = 0; i < results.size(); ++i) InitValue(node->results_ + i, node, i, results[i], "");
+  for (size_t i = 0; i < results.size(); ++i)
+    InitValue(node->results_ + i, node, i, results[i], "");
   node->region_count_ = regions.size();
   node->regions_ = arena_.Allocate<Region*>(regions.size());
   std::ranges::copy(regions, node->regions_);
@@ -104,7 +105,8 @@ Value Module::FindTensor(std::string_view name) const {
   }
   for (const NamedTensor& tensor : named_tensors_) {
     if (tensor.index != index || !name.ends_with(tensor.node.rep()->name)) continue;
-    if (const Value value = tensor.value.Current(); value && tensor.node.Name() == name) return value;
+    if (const Value value = tensor.value.Current(); value && tensor.node.Name() == name)
+      return value;
   }
   return {};
 }

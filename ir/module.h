@@ -78,8 +78,8 @@ class Module {
   SymbolDefinition Definition(Dim symbol) const;
   void Define(Dim symbol, SymbolDefinition definition);
 
-  // The low-level way to grow a graph, with no check: Builder infers the types. The node goes before
-  // `position` in `region`, or at its end. Unknown and oversized dimensions get new symbols.
+  // The low-level way to grow a graph, with no check: Builder infers the types. The node goes
+  // before `position` in `region`, or at its end. Unknown and oversized dimensions get new symbols.
   Node* AddNode(Region& region, Node* position, const OpDef& op, absl::Span<const Value> operands,
                 Attributes attributes, absl::Span<const Type> results,
                 absl::Span<Region* const> regions = {}, absl::Span<const Value> controls = {});

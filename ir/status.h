@@ -9,10 +9,9 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 
-#define INLET_RETURN_IF_ERROR(expression)                             \
-  do {                                                                \
-    if (absl::Status inlet_status = (expression); !inlet_status.ok()) \
-      return inlet_status;                                            \
+#define INLET_RETURN_IF_ERROR(expression)                                                  \
+  do {                                                                                     \
+    if (absl::Status inlet_status = (expression); !inlet_status.ok()) return inlet_status; \
   } while (false)
 
 // Returns InvalidArgument, with the remaining arguments as its message, unless `condition` holds.
@@ -25,10 +24,10 @@
 #define INLET_JOIN(a, b) INLET_JOIN_TOKENS(a, b)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
-#define INLET_ASSIGN_OR_RETURN(target, expression)                  \
-  auto INLET_JOIN(inlet_result, __LINE__) = (expression);           \
-  if (!INLET_JOIN(inlet_result, __LINE__).ok())                     \
-    return std::move(INLET_JOIN(inlet_result, __LINE__)).status();  \
+#define INLET_ASSIGN_OR_RETURN(target, expression)                 \
+  auto INLET_JOIN(inlet_result, __LINE__) = (expression);          \
+  if (!INLET_JOIN(inlet_result, __LINE__).ok())                    \
+    return std::move(INLET_JOIN(inlet_result, __LINE__)).status(); \
   target = *std::move(INLET_JOIN(inlet_result, __LINE__))
 // NOLINTEND(bugprone-macro-parentheses)
 

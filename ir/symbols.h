@@ -8,8 +8,8 @@
 namespace inlet {
 
 // Makes the first value in scope that has a symbol as a bare dimension its definition. A dimension
-// over a symbol that no earlier value in scope defines becomes a new symbol; such content is dropped.
-// Run it after rewrites, which may erase definitions.
+// over a symbol that no earlier value in scope defines becomes a new symbol; such content is
+// dropped. Run it after rewrites, which may erase definitions.
 void DefineSymbols(Module& module);
 
 // The symbols that the module's types mention, in order of definition.

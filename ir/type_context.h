@@ -17,8 +17,8 @@ class Region;
 
 using Types = absl::InlinedVector<Type, 1>;
 
-// All that a type rule sees. The same rule types the graph, with symbols, and checks each node as it
-// runs, with every operand constant.
+// All that a type rule sees. The same rule types the graph, with symbols, and checks each node as
+// it runs, with every operand constant.
 class TypeContext {
  public:
   struct Operand {

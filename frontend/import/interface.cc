@@ -63,8 +63,8 @@ absl::StatusOr<Tensor> ParseLiteral(std::string_view text, const Type& type) {
   const auto count = std::ssize(ints) + std::ssize(doubles);
   INLET_REQUIRE(is_list || count == 1, Quoted(text), " is not a value of type ", dtype);
   const Shape shape = is_list ? Shape{count} : Shape{};
-  const Tensor tensor = ints.empty() ? Tensor::FromDoubles(dtype, shape, doubles)
-                                     : Tensor::FromInts(dtype, shape, ints);
+  Tensor tensor = ints.empty() ? Tensor::FromDoubles(dtype, shape, doubles)
+                               : Tensor::FromInts(dtype, shape, ints);
   INLET_REQUIRE(ints.empty() || tensor.ToInts() == ints, Quoted(text), " does not fit in ", dtype);
   if (const std::optional<Shape> whole = type.StaticShape()) {
     if (!is_list) return Tensor::Splat(tensor, *whole);

@@ -132,14 +132,14 @@ class Builder : public inlet::Builder {
   Value Dequantize(Value x, Value scale, Value zero_point);
 
   // Shapes and data movement.
-  Value ShapeOf(Value x);                            // int64.
-  Value EnsureShape(Value x, const Sizes& shape);    // Checked at run time; -1 is any size.
-  Value EnsureRank(Value x, int rank);               // EnsureShape with every size -1.
-  Value Reshape(Value x, const Sizes& shape);        // One size may be -1; 0 is a size.
-  Value Squeeze(Value x, const Ints& axes);          // {axes}, ascending.
-  Value ExpandDims(Value x, const Ints& axes);       // {axes} of the result, ascending.
-  Value Bitcast(Value x, DType dtype);               // {dtype}; may add or drop a last axis.
-  Value Transpose(Value x, const Ints& permutation); // {permutation}.
+  Value ShapeOf(Value x);                             // int64.
+  Value EnsureShape(Value x, const Sizes& shape);     // Checked at run time; -1 is any size.
+  Value EnsureRank(Value x, int rank);                // EnsureShape with every size -1.
+  Value Reshape(Value x, const Sizes& shape);         // One size may be -1; 0 is a size.
+  Value Squeeze(Value x, const Ints& axes);           // {axes}, ascending.
+  Value ExpandDims(Value x, const Ints& axes);        // {axes} of the result, ascending.
+  Value Bitcast(Value x, DType dtype);                // {dtype}; may add or drop a last axis.
+  Value Transpose(Value x, const Ints& permutation);  // {permutation}.
   Value MoveAxis(Value x, int64_t from, int64_t to);
   Value Broadcast(Value x, const Sizes& shape);  // To exactly `shape`. A constant becomes a splat.
   Value Concat(absl::Span<const Value> values, int64_t axis);  // {axis}.
@@ -149,7 +149,7 @@ class Builder : public inlet::Builder {
   Value Slice(Value x, const Ints& axes, const Sizes& starts, const Sizes& stops,
               const Sizes& steps = {});
   Value SliceAxis(Value x, int64_t axis, Operand start, Operand stop, Operand step = 1);
-  Value Reverse(Value x, const Ints& axes);  // A slice.
+  Value Reverse(Value x, const Ints& axes);            // A slice.
   Values Split(Value x, int64_t axis, int64_t parts);  // Equal parts; `parts` values even on error.
   // Operands: x, low, high (one non-negative entry for each axis), and a scalar for the {mode}
   // "constant"; the other modes are "reflect" and "symmetric".

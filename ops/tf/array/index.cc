@@ -62,7 +62,7 @@ Value Scatter(Lowering& op, Value x, Value updates, std::string_view combine) {
     updates = op.GatherNd(updates, good);
   }
   if (x.dtype() != DType::kBool || combine == "replace") {
-    return op.ScatterNd(x, indices, updates, combine);
+    return ScatterUpdates(op, x, indices, updates, combine);
   }
   const Value numbers =
       op.ScatterNd(op.Cast(x, DType::kInt32), indices, op.Cast(updates, DType::kInt32), combine);

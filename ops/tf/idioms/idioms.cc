@@ -162,6 +162,16 @@ Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates, std::str
   return b.ScatterNd(x, b.ExpandDims(rows, {-1}), updates, combine);
 }
 
+Value ScatterUpdates(core::Builder& b, Value x, Value indices, Value updates,
+                     std::string_view combine) {
+  if (const DType dtype = updates.dtype();
+      IsFloat(dtype) && (combine == "min" || combine == "max")) {
+    const Value neutral = combine == "max" ? b.Lowest(dtype) : b.Highest(dtype);
+    updates = b.Select(b.Eq(updates, updates), updates, neutral);
+  }
+  return b.ScatterNd(x, indices, updates, combine);
+}
+
 Value MainDiagonal(core::Builder& b, Value x) {
   const int rank = b.Rank(x);
   const Dim n = x.dim(-1);

@@ -74,6 +74,9 @@ Value Flatten(core::Builder& b, Value x);
 Value AppendAxes(core::Builder& b, Value x, int rank);
 // ScatterNd with indices into axis 0 alone.
 Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates, std::string_view combine);
+// ScatterNd as TensorFlow's scatters have it, whose "min" and "max" pass over an update of NaN.
+Value ScatterUpdates(core::Builder& b, Value x, Value indices, Value updates,
+                     std::string_view combine);
 // Of the last two axes, which have one size.
 Value MainDiagonal(core::Builder& b, Value x);
 // A real `x` is returned as it is.

@@ -17,9 +17,25 @@ Value Neutral(Lowering& op, std::string_view combine, DType dtype) {
   return op.Scalar(combine == "max" ? -largest : largest, dtype);
 }
 
+// TensorFlow's running extreme starts afresh after a NaN, so that one counts only as the last.
+Value FromLastNan(Lowering& op, Value data, Value ids, Value count, Value row, Value neutral) {
+  const Value order = op.Reshape(op.Iota(ids.type().ElementCount()), op.ShapeOf(ids));
+  const auto last_in_segment = [&](Value places, const Sizes& shape) {
+    return op.Gather(ScatterRows(op, op.Full(shape, -1, DType::kInt64), ids, places, "max"), ids);
+  };
+  const Value is_last =
+      AppendAxes(op, op.Eq(order, last_in_segment(order, {count})), op.Rank(data));
+  const Value place = AppendAxes(op, order, data.rank());
+  const Value last_nan = last_in_segment(op.Select(op.Eq(data, data), -1, place), {count, row});
+  return op.Select(op.Or(op.Gt(place, last_nan), is_last), data, neutral);
+}
+
 Value CombineSegments(Lowering& op, std::string_view combine, Value data, Value ids, Value count,
                       Value initial) {
   const Value row = op.SliceAxis(op.ShapeOf(data), 0, op.Rank(ids), core::kToEnd);
+  if (IsFloat(data.dtype()) && (combine == "min" || combine == "max")) {
+    data = FromLastNan(op, data, ids, count, row, initial);
+  }
   return ScatterRows(op, op.Broadcast(initial, {count, row}), ids, data, combine);
 }
 

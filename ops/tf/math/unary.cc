@@ -45,9 +45,10 @@ INLET_TF_OP_WITH(LogicalNot, "(x: bool) -> (y: bool)", Unary<core::kNot>);
 
 Results RoundToEven(Lowering& op) {
   const Value x = op.input("x");
-  return IsInteger(x.dtype()) ? x : op.Round(x);
+  // tf.round never makes such a node, and TensorFlow's kernel for one gives zeros.
+  return IsInteger(x.dtype()) ? op.Unsupported("rounding integers") : op.Round(x);
 }
-INLET_TF_OP_WITH(Round, kUnary, RoundToEven);
+INLET_TF_OP_WITH(Round, "(x: T) -> (y: T) # No integers.", RoundToEven);
 INLET_TF_OP_WITH(Rint, kUnary, RoundToEven);
 
 INLET_TF_OP(Square, kUnary) { return op.Square(op.input("x")); }

@@ -1,6 +1,7 @@
 // Reference and resource variables, which differ only in when they are read.
 
 #include "ops/tf/handle.h"
+#include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 #include "ops/tf/signature.h"
 #include "ops/tf/store.h"
@@ -100,7 +101,7 @@ Value Combine(Lowering& op, Value old, Value indices, Value updates) {
                                    : name.ends_with("Min")  ? "min"
                                    : name.ends_with("Max")  ? "max"
                                                             : "add";
-  return op.ScatterNd(old, indices, updates, combine);
+  return ScatterUpdates(op, old, indices, updates, combine);
 }
 
 Results ScatterRows(Lowering& op) {
