@@ -111,6 +111,9 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
       {"%y = sigmoid(%d)", "Neg Exp Add Div"},
       {"%x = cast(%nchw, dtype=float64)\n%y = matmul(%x, %x, transpose_a=false, transpose_b=true)",
        "Cast Trilu Transpose Trilu MatMul"},
+      {R"(%s = shape(%f)
+          %y = resize(%nchw, %s, layout="NCHW", method="linear", coordinates="asymmetric"))",
+       "Shape Concat GatherElements Resize"},
       {"%y = rem(%l, %l)", "Div Mul Sub"},
       {"%y = gather(%f, %one, axis=1, batch_dims=0)", "Gather"},
       {"%y = gather(%f, %l, axis=1, batch_dims=0)", "Less Where Gather"},

@@ -72,8 +72,8 @@ Ref Resize(const Op& op) {
   }
   if (native && method == "linear") {
     Ref sizes = Concat({ShapeOf(x, op.type(), 0, axis), op[1], ShapeOf(x, op.type(), axis + 2)});
-    // ONNX's checker must see how many there are.
-    sizes = Entries(sizes, Sequence(0, 4));
+    // ONNX's checker must see how many there are, also in a loop, where it knows few shapes.
+    if (sizes.constant() == nullptr) sizes = Apply("GatherElements", {sizes, Sequence(0, 4)});
     return Apply("Resize", {x, Ref(), scales, scales ? Ref() : sizes},
                  {{"coordinate_transformation_mode", coordinates}, {"mode", "linear"}});
   }
