@@ -177,6 +177,9 @@ TEST(FrontendTest, InspectsWhatCannotBeImported) {
   }
   EXPECT_THAT(lacking, ElementsAre("Blur"));
   EXPECT_THAT(report.import_command, ElementsAre("inlet", "import", path, "--keep-unsupported"));
+
+  WriteFile(path, Binary(NodeText("next", "Pipeline") + FloatOpText("y", "Relu", {"next:1"})));
+  EXPECT_EQ(Inspect(path)->import_command.back(), "--inputs=next:1");
 }
 
 TEST(FrontendTest, AModuleOutlivesItsFrontendAndItsFile) {

@@ -41,6 +41,7 @@ TEST(ImporterTest, ACutTakesItsTypeFromAboveOrFromItsConsumers) {
   EXPECT_EQ(InterfaceOf(Load(graph, Select("odd[n]", "y"))), "odd:0 float32[n] -> y:0 float32[n]");
   EXPECT_THAT(InterfaceOf(Load(graph, Select("odd", "odd"))), HasSubstr("nothing tells the dtype"));
   EXPECT_THAT(InterfaceOf(Load(graph, Select("t:1", "t"))), HasSubstr("no tensor 't:1'"));
+  EXPECT_THAT(InterfaceOf(Load(graph, Select("t[min]", "t"))), HasSubstr("cannot name a size"));
   EXPECT_THAT(InterfaceOf(Load(graph, Select("t,t:0", "t"))), HasSubstr("listed twice"));
   EXPECT_THAT(InterfaceOf(Load(graph, Select("", "y"))),
               AllOf(HasSubstr("Acme: 1 node, 'odd'"), HasSubstr("--inputs='odd:0'")));
@@ -92,6 +93,20 @@ TEST(ImporterTest, OrdersAVariablesUsesOrRefuses) {
   EXPECT_EQ(ResultOf(Load(graph, Select("", "late")), {Float(4)}), "-4");
   EXPECT_THAT(InterfaceOf(Load(graph, Select("", "early,write"))),
               AllOf(HasSubstr("'early'"), HasSubstr("'write'"), HasSubstr("nothing orders")));
+}
+
+TEST(ImporterTest, RefusesWhatDependsOnASharedBuffer) {
+  const std::string graph =
+      SourceText("x", "Placeholder", {}) + SourceText("v", "VariableV2", {}) +
+      Op("init", "Assign", {"v", "x"}) + Op("view", "StopGradient", {"init"}) +
+      Op("used", "Neg", {"view"}) + Op("add", "AssignAdd", {"init", "x", "^used"}) +
+      Op("before", "Neg", {"used", "^add"}) + Op("after", "Neg", {"view", "^add"}) +
+      Op("read", "Identity", {"v"}) +
+      NodeText("replace", "Assign", {"v", "x"}, AttrText("validate_shape", "b: false")) +
+      Op("stale", "Neg", {"read", "^replace"});
+  EXPECT_EQ(ResultOf(Load(graph, Select("", "before")), {Float(4)}), "4");
+  EXPECT_THAT(InterfaceOf(Load(graph, Select("", "after"))), HasSubstr("shares the buffer"));
+  EXPECT_THAT(InterfaceOf(Load(graph, Select("", "stale"))), HasSubstr("shares the buffer"));
 }
 
 TEST(ImporterTest, RefusesRecursion) {

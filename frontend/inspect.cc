@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
@@ -56,7 +57,7 @@ class Inspector {
     } else {
       TryResults();
     }
-    const std::vector<bool> needed = Ancestors(model_.nodes(), roots_);
+    const std::vector<bool> needed = Ancestors(model_.nodes(), roots_, cuts_);
     ListNodes(has_signatures, needed);
     CountOperators(needed);
     return absl::OkStatus();
@@ -72,6 +73,9 @@ class Inspector {
     }
     for (const TensorEntry& output : signature->value().outputs()) {
       roots_.push_back(NodeOfTensor(model_.nodes(), output.value().name()));
+    }
+    for (const TensorEntry& input : signature->value().inputs()) {
+      cuts_.push_back(NodeOfTensor(model_.nodes(), input.value().name()));
     }
     return absl::OkStatus();
   }
@@ -189,12 +193,39 @@ class Inspector {
       report_.operators.push_back(std::move(op));
     }
     std::ranges::stable_sort(report_.operators, std::greater(), &Inspection::Operator::count);
-    if (lacks_operator) report_.import_command.emplace_back("--keep-unsupported");
+    if (lacks_operator) report_.import_command.push_back(WayAroundUnsupported(needed));
+  }
+
+  // Operators that no numbers are fed into, such as decoders and pipelines, are best cut off.
+  std::string WayAroundUnsupported(const std::vector<bool>& needed) {
+    const NodeGraph& graph = model_.nodes();
+    const auto is_unsupported = [&](int node) {
+      const std::string& op = graph.def(node).op();
+      return tf::FindOperator(op) == nullptr && Function(op) == nullptr;
+    };
+    std::vector<int> sources;
+    std::set<std::string> tensors;
+    for (int node = 0; node < graph.size(); ++node) {
+      if (!needed[node] || is_unsupported(node)) continue;
+      for (const Edge input : graph.inputs(node)) {
+        if (input.node < 0 || input.is_control() || !is_unsupported(input.node)) continue;
+        sources.push_back(input.node);
+        tensors.insert(absl::StrCat(graph.name(input.node), ":", input.port));
+      }
+    }
+    const std::vector<bool> above = Ancestors(graph, sources);
+    bool takes_numbers = sources.empty();
+    for (int node = 0; node < graph.size(); ++node) {
+      takes_numbers |= above[node] && IsPlaceholderOp(graph.def(node).op()) &&
+                       IsData(DecodeDType(FindAttr(graph.def(node), "dtype").type()));
+    }
+    return takes_numbers ? "--keep-unsupported" : "--inputs=" + absl::StrJoin(tensors, ",");
   }
 
   Model& model_;
   Inspection& report_;
   std::vector<int> roots_;  // The nodes of the outputs to try.
+  std::vector<int> cuts_;   // Those of the signature's inputs.
   std::map<std::string_view, Inspection::Operator> operators_;
 };
 

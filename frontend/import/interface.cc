@@ -32,6 +32,8 @@ absl::StatusOr<Type> ApplySpec(const Type& known, const TensorSpec& spec, bool m
   Dims dims;
   for (const DimSpec& size : *spec.shape) {
     const std::string* symbol = std::get_if<std::string>(&size);
+    INLET_REQUIRE(symbol == nullptr || SymbolTable().Fresh(*symbol).symbol_name() == *symbol,
+                  Quoted(*symbol), " cannot name a size, since expressions use that word");
     const Dim dim = symbol != nullptr              ? context.symbols().Named(*symbol)
                     : std::get<int64_t>(size) >= 0 ? Dim(std::get<int64_t>(size))
                                                    : Dim::Unknown();

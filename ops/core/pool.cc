@@ -29,11 +29,10 @@ absl::Status InferPool(TypeContext& c) {
 
 template <typename T>
 void TakeLargest(absl::Span<const Sliding::Read> reads, const T* image, absl::Span<T> out) {
-  using Limits = std::numeric_limits<T>;
-  std::ranges::fill(out, Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
+  std::ranges::fill(out, std::numeric_limits<T>::lowest());
   for (const Sliding::Read read : reads) {
     const T* pixel = image + read.element * out.size();
-    for (size_t i = 0; i < out.size(); ++i) out[i] = Larger(out[i], pixel[i]);
+    for (size_t i = 0; i < out.size(); ++i) out[i] = pixel[i] > out[i] ? pixel[i] : out[i];
   }
 }
 
@@ -81,7 +80,8 @@ constinit const OpDef kPool = {
         "layout: string, strides: list(int), dilations: list(int), pad_low?: list(int), "
         "pad_high?: list(int), same?: bool, kind: string, size: list(int)",
     .doc = R"(For each channel, the largest element or the average under a window of `size` taps
-that slides as in `conv`. Padding is never selected or counted.
+that slides as in `conv`. Padding is never selected or counted. Nor are NaN and -inf selected: a
+window of only those gives the lowest finite number, which for 16-bit floats is that of float32.
 
 (C1) `kind` is "max", of integers or floats, or "avg", of floats.
 (C2) The layout, strides, dilations and padding meet the constraints of `conv`.

@@ -171,7 +171,12 @@ Value ListBuilder::Read(List list, Value index) {
   list = WithBuffer(std::move(list));
   index = b_.Reshape(index, {});
   Value row = b_.Gather(Rows(list), index);
-  if (list.is_ragged()) row = Trim(list, row, b_.Gather(list.sizes, index), 0);
+  if (list.is_ragged()) {
+    const Value sizes = b_.Gather(list.sizes, index);
+    b_.Assert(b_.Gt(b_.Gather(sizes, 0), 0),
+              "reads a list element that was never written, and whose shape is not stated");
+    row = Trim(list, row, sizes, 0);
+  }
   return Ensure(row, list.declared);
 }
 

@@ -13,6 +13,7 @@ namespace inlet::tf {
 Value Lowering::Read(const Object& object) {
   if (object.handle == nullptr) return object.value;
   if (object.handle->kind == Handle::kReference) {
+    if (SharesBuffer(*node_)) store_->Share(*object.handle->cell, *node_);
     return store_->Read(*object.handle->cell, node_).value;
   }
   return Unsupported(object.handle->kind == Handle::kText ? "a string operand"

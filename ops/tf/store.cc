@@ -4,6 +4,13 @@
 
 namespace inlet::tf {
 
+bool SharesBuffer(const Node& node) {
+  static constexpr std::string_view kNames[] = {
+      "Bitcast",   "CheckNumerics", "EnsureShape", "ExpandDims",      "Identity",
+      "IdentityN", "Reshape",       "Squeeze",     "PreventGradient", "StopGradient"};
+  return !node.regions().empty() || std::ranges::find(kNames, node.op().name) != std::end(kNames);
+}
+
 std::string Store::UniqueName(std::string name) {
   while (const int earlier = names_[name]++) absl::StrAppend(&name, "_", earlier);
   return name;

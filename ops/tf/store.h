@@ -27,6 +27,9 @@ struct Cell {
   Value on_entry;  // Null until read before any write.
 };
 
+// Whether TensorFlow's kernel may pass on its operand's buffer rather than a copy.
+bool SharesBuffer(const Node& node);
+
 // The value of every cell at the place that lowering has reached. This is how reads and writes
 // become SSA values.
 class Store {
@@ -44,6 +47,9 @@ class Store {
   Object Read(Cell& cell, const Node* by);
   void Write(Cell& cell, Object value, const Node* by);
 
+  // Notes that the results of `by` are, in TensorFlow, the very buffer of a reference variable.
+  void Share(Cell& cell, const Node& by) { accesses_.push_back({&cell, &by, false, true}); }
+
   // For lowering a region and then taking its writes back.
   struct Mark {
     size_t writes;
@@ -59,6 +65,7 @@ class Store {
     const Cell* cell;
     const Node* node;
     bool is_write;
+    bool is_shared = false;
   };
   const std::vector<Access>& accesses() const { return accesses_; }
 

@@ -88,6 +88,47 @@ absl::Status Unordered(const Access& first, const Access& second) {
                  " it, but nothing orders the two; add a control edge, or ask for fewer outputs");
 }
 
+// Whether all that reads the results of `sharer` does so before `write`, and so sees the old value.
+bool IsUsedUp(const Node& sharer, Successor& write) {
+  absl::flat_hash_set<const Node*> seen = {&sharer};
+  for (std::vector<const Node*> pending = {&sharer}; !pending.empty();) {
+    const Values results = pending.back()->results();
+    pending.pop_back();
+    for (const Value result : results) {
+      for (const Use* use = result.first_use(); use != nullptr; use = use->next) {
+        if (use->index() >= use->user->operand_count()) continue;
+        const Node* user = use->user->is_boundary() ? use->user->parent().owner() : use->user;
+        if (user == nullptr) return false;
+        if (!tf::SharesBuffer(*user)) {
+          if (!write.Follows(*user)) return false;
+        } else if (seen.insert(user).second) {
+          pending.push_back(user);
+        }
+      }
+    }
+  }
+  return true;
+}
+
+// An Identity keeps the buffer that it was given, which such an Assign may replace.
+bool MayKeepOldBuffer(const Access& read, const Access& write) {
+  if (write.node->op().name != "Assign" || write.node->attr("validate_shape").b()) return false;
+  return std::ranges::any_of(read.node->operands(), [&](Value operand) {
+    const Node* first = nullptr;
+    for (; operand.node()->op().name == "Identity"; operand = first->operand(0))
+      first = operand.node();
+    return first != nullptr && operand.node() == read.cell->creator &&
+           !Successor(*first).Follows(*write.node);
+  });
+}
+
+absl::Status Aliased(const Access& read, const Access& write) {
+  return absl::UnimplementedError(
+      absl::StrCat(read.node->Describe(), " shares the buffer of reference variable ",
+                   Quoted(read.cell->variable.name), " across ", write.node->Describe(),
+                   ", so the result depends on TensorFlow's memory; use a resource variable"));
+}
+
 }  // namespace
 
 absl::Status CheckAccessOrder(absl::Span<const Access> accesses) {
@@ -108,11 +149,15 @@ absl::Status CheckAccessOrder(absl::Span<const Access> accesses) {
       return Unordered(*history.write, access);
     }
     if (!access.is_write) {
+      if (history.write != nullptr && MayKeepOldBuffer(access, *history.write)) {
+        return Aliased(access, *history.write);
+      }
       history.reads.push_back(&access);
       continue;
     }
     for (const Access* read : history.reads) {
       if (!successor.Follows(*read->node)) return Unordered(*read, access);
+      if (read->is_shared && !IsUsedUp(*read->node, successor)) return Aliased(*read, access);
     }
     history = {&access};
   }

@@ -103,6 +103,7 @@ class Branches {
   // For a reference variable, what the branch left in it; any other object as it is.
   tf::Object AtEndOf(const Outcome& outcome, const tf::Object& object) {
     if (!Is(object, tf::Handle::kReference)) return object;
+    store_.Share(*object.handle->cell, node_);
     return ValueAfter(outcome, *object.handle->cell);
   }
 

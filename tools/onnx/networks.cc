@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cfloat>
 
 #include "ops/core/window.h"
 #include "tools/onnx/rules.h"
@@ -147,7 +148,12 @@ Ref Pool(const Op& op) {
   const auto pool = [&](Ref x) {
     return Apply(largest ? "MaxPool" : "AveragePool", {x}, slide.attributes);
   };
-  const Ref x = slide.feature;
+  Ref x = slide.feature;
+  if (largest && IsFloat(x.dtype())) {
+    // Whether onnxruntime selects a NaN depends on its place in the window.
+    const Ref floor = Like(x, x.dtype() == DType::kFloat64 ? -DBL_MAX : -double{FLT_MAX});
+    x = Where(x >= floor, x, floor);
+  }
   if (slide.StatePadding()) return slide.InOwnLayout(pool(x));
   if (largest) return slide.InOwnLayout(pool(slide.PadSame(x, Lowest(x))));
   const Ref ones = Apply("Expand", {Like(x, 1), Concat({Ints{1, 1}, ShapeOf(x, {}, 2)})});

@@ -1,6 +1,7 @@
 #include "ops/tf/idioms/idioms.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
@@ -207,6 +208,12 @@ int FractionBits(DType dtype) {
   if (dtype == DType::kBFloat16) return 7;
   if (dtype == DType::kFloat16) return 10;
   return dtype == DType::kFloat32 ? 23 : 52;
+}
+
+double LargestFinite(DType dtype) {
+  const int fraction = FractionBits(dtype);
+  const int exponent = (1 << (8 * ByteSize(dtype) - fraction - 2)) - 1;
+  return std::ldexp(2 - std::ldexp(1, -fraction), exponent);
 }
 
 Value BitsOf(core::Builder& b, Value x) {

@@ -91,6 +91,7 @@ Values Repeat(core::Builder& b, Value count, absl::Span<const Value> initial,
 // C's round(): halves go away from zero.
 Value RoundHalfAway(core::Builder& b, Value x);
 int FractionBits(DType dtype);
+double LargestFinite(DType dtype);
 // As the signed integer of the same width.
 Value BitsOf(core::Builder& b, Value x);
 Value IsFinite(core::Builder& b, Value x);

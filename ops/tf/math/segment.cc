@@ -11,9 +11,7 @@ namespace {
 Value Neutral(Lowering& op, std::string_view combine, DType dtype) {
   if (combine == "add" || combine == "mul") return op.Scalar(combine == "add" ? 0 : 1, dtype);
   if (!IsFloat(dtype)) return combine == "max" ? op.Lowest(dtype) : op.Highest(dtype);
-  const int fraction = FractionBits(dtype);
-  const int exponent = (1 << (8 * ByteSize(dtype) - fraction - 2)) - 1;
-  const double largest = std::ldexp(2 - std::ldexp(1, -fraction), exponent);
+  const double largest = LargestFinite(dtype);
   return op.Scalar(combine == "max" ? -largest : largest, dtype);
 }
 

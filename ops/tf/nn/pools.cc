@@ -9,10 +9,24 @@ Ints WindowSize(Lowering& op, const Ints& ksize, const core::Window& window) {
   return SpatialEntries(op, ksize, "ksize", window.channels_first, window.spatial_rank());
 }
 
+// For the kernels of TensorFlow that, unlike MaxPool's, give -inf for a window of nothing else.
+Value MaxPoolToInfinity(Lowering& op, Value x, const Ints& size, const core::Window& window) {
+  const Value largest = op.Pool("max", x, size, window);
+  if (!IsFloat(x.dtype())) return largest;
+  const Value floor = op.Lowest(x.dtype());
+  const Value any_above = op.Pool("max", op.Cast(op.Gt(x, floor), x.dtype()), size, window);
+  return op.Select(op.Eq(any_above, 0), floor, largest);
+}
+
 Value Pool(Lowering& op, std::string_view kind, int spatial_rank, const Ints& ksize,
            const Ints& strides) {
   const core::Window window = WindowOf(op, spatial_rank, strides);
-  return op.Pool(kind, op.input(0), WindowSize(op, ksize, window), window);
+  const Ints size = WindowSize(op, ksize, window);
+  const Value x = op.input(0);
+  if (kind == "max" && spatial_rank == 3) return MaxPoolToInfinity(op, x, size, window);
+  const Value y = op.Pool(kind, x, size, window);
+  const bool is_half = IsFloat(x.dtype()) && ByteSize(x.dtype()) == 2;
+  return kind == "max" && is_half ? op.Max(y, -LargestFinite(x.dtype())) : y;
 }
 
 Value Pool(Lowering& op, std::string_view kind, int spatial_rank) {
@@ -133,7 +147,7 @@ INLET_TF_OP(MaxPoolWithArgmax,
   const Value x = op.input("input", 4);
   const core::Window window = WindowOf(op, 2);
   const Ints size = WindowSize(op, op.attr("ksize").ints(), window);
-  const Value y = op.Pool("max", x, size, window);
+  const Value y = MaxPoolToInfinity(op, x, size, window);
   const Patches patches = PatchesOf(op, x, window, {size[0], size[1]});
   const Dim batch = x.dim(0), channels = x.dim(3);
   const Dim positions = y.dim(1) * y.dim(2), taps = Dim(size[0]) * size[1];
