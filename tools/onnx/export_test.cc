@@ -128,7 +128,7 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
        "Conv"},
       {R"(%y = pool(%nhwc, layout="NHWC", kind="max", size=[2, 2], strides=[2, 2],
                     dilations=[1, 1], pad_low=[0, 0], pad_high=[0, 0]))",
-       "Transpose GreaterOrEqual Where MaxPool Transpose"},
+       "Transpose LessOrEqual Where MaxPool Transpose"},
       {R"(%s = const int64[2] {16, 16}
           %y = resize(%nhwc, %s, layout="NHWC", method="nearest", coordinates="half_pixel"))",
        "Resize"},
