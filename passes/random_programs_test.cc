@@ -101,7 +101,7 @@ class RandomProgram {
       }
       case 5:
         std::iota(axes.begin(), axes.end(), 0);
-        std::ranges::shuffle(axes, random_);
+        for (size_t i = 1; i < axes.size(); ++i) std::swap(axes[i], axes[random_() % (i + 1)]);
         return b_.Transpose(x, axes);
       case 6:
         return x.dim(axis) == 1 ? b_.Squeeze(x, {axis}) : b_.ExpandDims(x, {axis});

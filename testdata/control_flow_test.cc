@@ -123,8 +123,9 @@ void ExpectAgreement(const Block& program, GraphMaker::Style style, std::mt19937
   const auto variable = g.Variable(proto::DT_INT32);
   Tensors outputs = Emit(program, Joined({variable, g.Int(0)}, inputs), g);
   outputs[0] = g.Read(variable, proto::DT_INT32, {outputs[0]});
-  std::shuffle(g.graph().mutable_node()->pointer_begin(), g.graph().mutable_node()->pointer_end(),
-               random);
+  for (int i = 1; i < g.graph().node_size(); ++i) {
+    g.graph().mutable_node()->SwapElements(i, static_cast<int>(random() % (i + 1)));
+  }
   ModelSignature signature;
   for (const auto& input : inputs) signature.inputs.push_back({input.name});
   for (const auto& output : outputs) signature.outputs.push_back({output.name});

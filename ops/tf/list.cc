@@ -74,10 +74,11 @@ Value ListBuilder::Length(const List& list) {
 
 List ListBuilder::Resize(List list, Value length) {
   if (!list.buffer) return Empty(list.declared, length);
+  list = Conform(list, *list.element);
   length = b_.Cast(length, DType::kInt64);
   const Value added = b_.Max(b_.Sub(length, Length(list)), 0);
   for (Value* rows : {&list.buffer, &list.sizes}) {
-    if (!*rows) continue;
+    if (!b_.ok()) return {};
     const Ints none(rows->rank(), 0);
     Sizes high = none;
     high.parts[0] = added;
@@ -118,7 +119,7 @@ List ListBuilder::Conform(List list, const Type& element) {
     }
     list.buffer = b_.Full(shape, 0, element.dtype());
   }
-  if (list.is_ragged() && !list.sizes) {
+  if (!list.sizes) {
     const Value row =
         was_written ? b_.Add(b_.Vector(DimsOf(list.buffer, 1)), 1) : b_.Scalar(0, DType::kInt64);
     list.sizes = b_.Broadcast(row, {list.buffer.dim(0), element.rank()});
@@ -220,9 +221,7 @@ List ListBuilder::Write(List list, Value index, Value element, bool grow) {
   list = Admit(std::move(list), element.type().WithoutContent());
   index = AsIndex(b_, index);
   list.buffer = b_.Put(list.buffer, index, element, grow);
-  if (list.is_ragged()) {
-    list.sizes = b_.Put(list.sizes, index, b_.Add(b_.Vector(element.dims()), 1), grow);
-  }
+  list.sizes = b_.Put(list.sizes, index, b_.Add(b_.Vector(element.dims()), 1), grow);
   return list;
 }
 
@@ -238,10 +237,8 @@ List ListBuilder::Scatter(List list, Value indices, Value elements, bool grow) {
   if (grow) list = Resize(list, b_.Max(Length(list), IndexLimit(b_, indices)));
   list = Admit(std::move(list), *added.element);
   list.buffer = ScatterRows(b_, list.buffer, indices, added.buffer, "replace");
-  if (list.is_ragged()) {
-    list.sizes =
-        ScatterRows(b_, list.sizes, indices, Conform(added, *list.element).sizes, "replace");
-  }
+  list.sizes =
+      ScatterRows(b_, list.sizes, indices, Conform(added, *added.element).sizes, "replace");
   return list;
 }
 

@@ -18,7 +18,9 @@ struct List {
 
   Value length;  // An int64 scalar, until there is a buffer.
   Value buffer;
-  Value sizes;  // If is_ragged(): int64 [length, rank], each size plus 1; 0 in an unwritten row.
+  // int64 [length, rank]: each size plus 1, or 0 in an unwritten row. Null if all rows are full.
+  // Only a ragged list reads it, so for any other it is dead code.
+  Value sizes;
 
   bool is_ragged() const;
 };

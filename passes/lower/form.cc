@@ -68,14 +68,14 @@ void Form::Flatten(const tf::Object& object, core::Builder& builder, Values& val
   if (!element_) return values.push_back(object.handle->list.length);
   const tf::List list = tf::ListBuilder(builder).Conform(object.handle->list, *element_);
   values.push_back(list.buffer);
-  if (list.is_ragged()) values.push_back(list.sizes);
+  values.push_back(list.sizes);
 }
 
 tf::Object Form::Rebuild(absl::Span<const Value>& values) const {
   if (!is_list_) return Take(values);
   tf::List list{declared_, element_};
   (element_ ? list.buffer : list.length) = Take(values);
-  if (list.is_ragged()) list.sizes = Take(values);
+  if (element_) list.sizes = Take(values);
   return MakeObject(list);
 }
 

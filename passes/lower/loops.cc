@@ -104,8 +104,8 @@ class LoopLowering {
     slot.initial = lowerer_.Dereference(slot.initial, &node_);
     absl::StatusOr<Form> form = Form::Of(slot.initial);
     slot.is_carried = form.ok() && slot.initial;
-    if (form.ok()) slot.form = *std::move(form);
     b_.Fail(form.status());
+    if (form.ok()) slot.form = *std::move(form);
   }
 
   bool AddCell(tf::Cell* cell) {

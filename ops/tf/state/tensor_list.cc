@@ -118,7 +118,10 @@ INLET_TF_OP(TensorListLength, "(input_handle: variant) -> (length: int32)") {
 INLET_TF_OP(TensorListGetItem,
             "(input_handle: variant, index: int32, element_shape: int32) -> "
             "(item: element_dtype)") {
-  return ListBuilder(op).Read(Input(op), op.input("index"));
+  const Value item = ListBuilder(op).Read(Input(op), op.input("index"));
+  // It gives an unwritten element its shape, also if it is known only at run time.
+  const Value shape = op.input("element_shape");
+  return shape.rank() == 1 && shape.constant() == nullptr ? op.EnsureShape(item, shape) : item;
 }
 
 INLET_TF_OP(TensorListGather,
