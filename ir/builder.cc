@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/evaluator.h"
+#include "ir/machine.h"
 
 namespace inlet {
 namespace {
@@ -103,10 +103,12 @@ Values Builder::Fold(const OpDef& op, absl::Span<const Value> operands,
     tensors.push_back(*tensor);
   }
   Limits limits = module_->limits();
-  limits.max_allocated_bytes = max_folded_bytes_;
+  limits.max_folded_bytes = max_folded_bytes_;
   if (!module_->SpendOnFolding(1)) return {};
+  Machine machine(limits);
+  machine.FoldFor(*module_);
   // A node that fails stays: it may sit in a branch that is never taken.
-  absl::StatusOr<std::vector<Tensor>> folded = EvaluateOp(op, tensors, attributes, limits);
+  absl::StatusOr<std::vector<Tensor>> folded = machine.RunOp(op, tensors, attributes);
   if (!folded.ok()) return {};
   int64_t bytes = 0;
   for (const Tensor& tensor : *folded) bytes += std::ssize(tensor.bytes());

@@ -1,6 +1,7 @@
 #include "ir/machine.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "ir/kernel_context.h"
@@ -19,6 +20,26 @@ Type TypeWithoutContent(const Tensor& tensor) {
   return {tensor.dtype(), Dims(tensor.shape().begin(), tensor.shape().end())};
 }
 
+// The work of a node beyond writing its result, in the bytes that would take as long to write.
+double Effort(const OpDef& op, absl::Span<const Tensor> operands, int64_t result_size) {
+  const auto product = [](int64_t a, int64_t b) {
+    return static_cast<double>(a) * static_cast<double>(b) / 2;
+  };
+  if (op.name == "matmul") {
+    return product(result_size, std::ranges::max(absl::MakeSpan(operands[0].shape()).last(2)));
+  }
+  // These may pair every element of one tensor with every element of another.
+  if (op.name == "conv" || op.name == "conv_transpose" || op.name == "pool" || op.name == "nms") {
+    return product(std::max(result_size, operands[0].size()), operands[operands.size() > 1].size());
+  }
+  double read = 0;
+  for (const Tensor& operand : operands) {
+    if (operand.is_splat() || !op.Has(kMovesBytes))
+      read += static_cast<double>(operand.byte_size());
+  }
+  return read / 4;
+}
+
 }  // namespace
 
 // One application of an operator. Outside a schedule it has no step.
@@ -35,6 +56,7 @@ class Machine::Call final : public KernelContext {
   absl::StatusOr<std::vector<Tensor>> Run() {
     if (op_.evaluate == nullptr) return absl::UnimplementedError("has no kernel, so it cannot run");
     INLET_RETURN_IF_ERROR(InferResults());
+    if (machine_.folding_ != nullptr && op_.regions.empty()) INLET_RETURN_IF_ERROR(ChargeEffort());
     INLET_RETURN_IF_ERROR(PrepareOperands());
     results_.resize(types_.size());
     INLET_RETURN_IF_ERROR(op_.evaluate(*this));
@@ -121,6 +143,20 @@ class Machine::Call final : public KernelContext {
     INLET_REQUIRE(step_ == nullptr || types_.size() == step_->results.size(), "gives ",
                   types_.size(), " results, but states ", step_->results.size());
     return absl::OkStatus();
+  }
+
+  // No node may take more than a small part of the budget, which the others need too.
+  absl::Status ChargeEffort() const {
+    const Dim count = types_.empty() ? 0 : types_[0].ElementCount();
+    const int64_t size = count.is_static() ? count.value() : 0;
+    if (size > 0) INLET_RETURN_IF_ERROR(machine_.CheckBytes(size * ByteSize(types_[0].dtype())));
+    const double effort = Effort(op_, operands_, size);
+    const double most = 128.0 * static_cast<double>(machine_.limits_.max_folded_bytes);
+    if (effort <= std::min(most, 0x1p62) &&
+        machine_.folding_->SpendOnFolding(std::llround(effort))) {
+      return absl::OkStatus();
+    }
+    return Exhausted("takes too long to fold");
   }
 
   absl::Status PrepareOperands() {

@@ -69,6 +69,17 @@ class CoreBuilder : public testing::Test {
   Value y = Input({kFloat, {m}}, "y:0");
 };
 
+TEST_F(CoreBuilder, FoldsOnlyWhatIsQuick) {
+  const Window same = {.strides = {1, 1}, .same = true};
+  const auto image = [&](int size) { return b.Full({1, size, size, 1}, 1, kFloat); };
+  EXPECT_NE(b.Pool("avg", image(4), {4, 4}, same).constant(), nullptr);
+  b.Pool("avg", image(256), {256, 256}, same);
+  b.Conv(image(256), b.Full({256, 256, 1, 1}, 1, kFloat), same);
+  const Value matrix = b.Full({512, 512}, 1, DType::kInt8);
+  b.MatMul(matrix, matrix);
+  EXPECT_EQ(Nodes(), "pool conv matmul");
+}
+
 TEST_F(CoreBuilder, SolvesReshapes) {
   Expect(b.Reshape(x, {n, -1, 2, 4}), "float32[n, t, 2, 4]");
   Expect(b.Reshape(x, {-1, 8}), "float32[n * t, 8]");

@@ -18,10 +18,10 @@ absl::Status CheckIndices(const Type& indices) {
 }
 
 // For each run of `sizes.size()` indices, its row-major position among `sizes`.
-absl::StatusOr<Ints> Positions(const Tensor& indices, IntSpan sizes, int64_t count) {
-  Ints positions(count, 0);
+absl::StatusOr<Tensor> Positions(const Tensor& indices, IntSpan sizes, int64_t count) {
+  INLET_ASSIGN_OR_RETURN(Tensor positions, Tensor::Allocate(DType::kInt64, {count}));
   int64_t next = 0;
-  for (int64_t& position : positions) {
+  for (int64_t& position : positions.mutable_data<int64_t>()) {
     for (const int64_t size : sizes) {
       const int64_t index = indices.IntAt(next++);
       INLET_REQUIRE(index >= 0 && index < size, "index ", index, " is not in [0, ", size, ")");
@@ -62,7 +62,7 @@ absl::Status EvaluateGather(KernelContext& c) {
   const Tensor& x = c.operand(0);
   const Tensor& indices = c.operand(1);
   const AxisView view(x.shape(), c.attr("axis").i());
-  INLET_ASSIGN_OR_RETURN(const Ints rows, Positions(indices, {view.size}, indices.size()));  // C5
+  INLET_ASSIGN_OR_RETURN(const Tensor rows, Positions(indices, {view.size}, indices.size()));  // C5
   const int64_t batches = CountBetween(x.shape(), 0, c.attr("batch_dims").i());
   const int64_t per_batch = indices.size() / batches;
   const int64_t row_bytes = view.inner * ByteSize(x.dtype());
@@ -70,7 +70,7 @@ absl::Status EvaluateGather(KernelContext& c) {
   for (int64_t outer = 0; outer < view.outer; ++outer) {
     const int64_t batch = outer / (view.outer / batches);
     out = CopyRows(x.bytes().data() + outer * view.size * row_bytes,
-                   IntSpan(rows).subspan(batch * per_batch, per_batch), row_bytes, out);
+                   rows.data<int64_t>().subspan(batch * per_batch, per_batch), row_bytes, out);
   }
   return absl::OkStatus();
 }
@@ -91,14 +91,16 @@ absl::StatusOr<Type> SlicesType(const TypeContext& c) {
 }
 
 struct Slices {
-  Ints positions;
+  IntSpan positions() const { return storage.data<int64_t>(); }
+
+  Tensor storage;
   int64_t size;
 };
 
 absl::StatusOr<Slices> FindSlices(const Tensor& x, const Tensor& indices) {
   const int64_t depth = indices.shape().back();
   const int64_t count = CountBetween(indices.shape(), 0, indices.rank() - 1);
-  INLET_ASSIGN_OR_RETURN(Ints positions,
+  INLET_ASSIGN_OR_RETURN(Tensor positions,
                          Positions(indices, IntSpan(x.shape()).first(depth), count));  // C3
   return Slices{std::move(positions), CountBetween(x.shape(), depth, x.rank())};
 }
@@ -113,7 +115,7 @@ absl::Status EvaluateGatherNd(KernelContext& c) {
   if (result->size() == 0) return absl::OkStatus();
   const Tensor& x = c.operand(0);
   INLET_ASSIGN_OR_RETURN(const Slices slices, FindSlices(x, c.operand(1)));
-  CopyRows(x.bytes().data(), slices.positions, slices.size * ByteSize(x.dtype()),
+  CopyRows(x.bytes().data(), slices.positions(), slices.size * ByteSize(x.dtype()),
            result->mutable_bytes());
   return absl::OkStatus();
 }
@@ -156,7 +158,7 @@ auto Combiner(std::string_view name) -> T (*)(T, T) {
 
 absl::Status Scatter(KernelContext& c) {
   const Tensor updates = c.operand(2);
-  Slices slices{};
+  Slices slices{Tensor::FromInts(DType::kInt64, {0}, {})};
   if (updates.size() > 0) {
     INLET_ASSIGN_OR_RETURN(slices, FindSlices(c.operand(0), c.operand(1)));
   }
@@ -165,7 +167,7 @@ absl::Status Scatter(KernelContext& c) {
   if (name == "replace") {
     const int64_t bytes = slices.size * ByteSize(result.dtype());
     const char* update = updates.bytes().data();
-    for (const int64_t position : slices.positions) {
+    for (const int64_t position : slices.positions()) {
       std::memcpy(result.mutable_bytes() + position * bytes, update, bytes);
       update += bytes;
     }
@@ -173,7 +175,7 @@ absl::Status Scatter(KernelContext& c) {
     INLET_RETURN_IF_ERROR(Dispatch<kNumbers>(result.dtype(), [&]<typename T>(T) {
       const auto combine = Combiner<T>(name);
       const T* update = updates.data<T>().data();
-      for (const int64_t position : slices.positions) {
+      for (const int64_t position : slices.positions()) {
         for (T& element : result.mutable_data<T>().subspan(position * slices.size, slices.size)) {
           element = combine(element, *update++);
         }
