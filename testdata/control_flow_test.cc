@@ -195,5 +195,23 @@ TEST(ControlFlowTest, RefusesCallsThatMultiplyPastTheLimit) {
   EXPECT_THAT(module.status().message(), testing::HasSubstr("limit of 500 nodes"));
 }
 
+TEST(ControlFlowTest, RefusesFewCallsOfALargeFunction) {
+  GraphMaker g;
+  Tensors x = g.Call({g.Placeholder(proto::DT_INT32, {})}, [&](const Tensors& inner) -> Tensors {
+    const auto result = g.Op("Neg", inner);
+    g.Attr("_note").mutable_s()->resize(1 << 20);
+    return {result};
+  });
+  const proto::NodeDef call = *g.graph().node().rbegin();
+  for (int i = 0; i < 300; ++i) {
+    proto::NodeDef& copy = *g.graph().add_node() = call;
+    copy.set_input(0, x[0].name);
+    copy.set_name(x[0].name = "copy" + std::to_string(i));
+  }
+  const auto module =
+      Frontend({.limits = {.max_nodes = 5000}}).Load(g.graph(), {.outputs = {{x[0].name}}});
+  EXPECT_THAT(module.status().message(), testing::HasSubstr("more room than the limit"));
+}
+
 }  // namespace
 }  // namespace inlet

@@ -21,6 +21,27 @@ absl::Status Declare(Value value, const proto::OpDef::ArgDef& argument, const Bi
   return absl::OkStatus();
 }
 
+// About what inlining copies: all but the weights that stay where they are.
+int64_t CopiedBytes(const proto::FunctionDef& def) {
+  size_t bytes = def.ByteSizeLong();
+  for (const proto::NodeDef& node : def.node_def()) {
+    bytes += node.input_size() * (sizeof(Value) + sizeof(Use));
+    bytes -= FindAttr(node, "value").tensor().tensor_content().TryFlat().value_or("").size();
+  }
+  return static_cast<int64_t>(bytes);
+}
+
+// Few nodes can be large ones, so counting nodes does not bound a function that is called often.
+absl::Status ChargeForCopy(Emission& emission, const proto::FunctionDef& def,
+                           const Bindings& bindings) {
+  const auto [known, is_first] = emission.copy_bytes.try_emplace(&def);
+  if (is_first) return absl::OkStatus();
+  if (known->second == 0) known->second = CopiedBytes(def);
+  int64_t bytes = known->second;
+  for (const auto& [name, value] : bindings) bytes += static_cast<int64_t>(value->ByteSizeLong());
+  return emission.builder.Spend(bytes);
+}
+
 }  // namespace
 
 absl::StatusOr<Emitter::Callee> Emitter::FindCallee(
@@ -49,6 +70,7 @@ absl::StatusOr<Emitter::Inlined> Emitter::Inline(const Callee& callee, const Sit
   }
   emission_.call_stack.push_back(callee.def);
   const absl::Cleanup leave = [&] { emission_.call_stack.pop_back(); };
+  INLET_RETURN_IF_ERROR(ChargeForCopy(emission_, *callee.def, callee.bindings));
   const auto prepared = emission_.library.Prepare(*callee.def, callee.bindings);
   if (!prepared.ok()) return in_function(prepared.status());
   const Function& function = **prepared;

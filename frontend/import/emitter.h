@@ -20,6 +20,8 @@ struct Emission {
   std::vector<const proto::FunctionDef*> call_stack;
   std::vector<const Region*> open_regions;  // One for each block that is being emitted.
   bool error_is_located = false;
+  // What one more copy takes of each function that has been inlined; 0 until it is needed.
+  absl::flat_hash_map<const proto::FunctionDef*, int64_t> copy_bytes;
 };
 
 // Follows a plan, for the graph itself or for one call of a function.

@@ -45,6 +45,28 @@ absl::StatusOr<Types> Infer(const OpDef& op, absl::Span<const Value> operands,
 
 }  // namespace
 
+absl::Status NodeBuilder::Spend(int64_t bytes) {
+  constexpr int64_t kBytesPerNode = 256;
+  constexpr int64_t kFewestNodes = 1 << 20;
+  const int64_t limit = std::max(module_.limits().max_nodes, kFewestNodes);
+  if ((spent_ += bytes) / kBytesPerNode <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("with its calls inlined and its constants filled in, the graph takes more room "
+                   "than the limit of ",
+                   module_.limits().max_nodes, " nodes allows"));
+}
+
+absl::StatusOr<Attribute> NodeBuilder::Decode(const proto::AttrValue& value) {
+  INLET_ASSIGN_OR_RETURN(Attribute decoded, DecodeAttribute(value, module_.limits()));
+  constexpr int64_t kSmall = 256;
+  if (decoded.kind() == Attribute::Kind::kTensor && std::ssize(decoded.tensor().bytes()) > kSmall) {
+    const auto listed = static_cast<int64_t>(value.ByteSizeLong());
+    INLET_RETURN_IF_ERROR(
+        Spend(std::max<int64_t>(std::ssize(decoded.tensor().bytes()) - listed, 0)));
+  }
+  return decoded;
+}
+
 absl::StatusOr<const NodeBuilder::Checked*> NodeBuilder::Check(const tf::Operator& op,
                                                                const proto::NodeDef& def,
                                                                const Bindings& bindings,
@@ -54,8 +76,7 @@ absl::StatusOr<const NodeBuilder::Checked*> NodeBuilder::Check(const tf::Operato
   bool is_reusable = true;
   for (const proto::AttrEntry& entry : def.attr()) {
     if (IsIgnored(entry.key())) continue;
-    absl::StatusOr<Attribute> value =
-        DecodeAttribute(Bound(entry.value(), bindings), module_.limits());
+    absl::StatusOr<Attribute> value = Decode(Bound(entry.value(), bindings));
     if (!value.ok()) return WithContext(value.status(), "attribute " + Quoted(entry.key()));
     // Comparing weights would read them.
     is_reusable &= value->kind() != Attribute::Kind::kTensor;
@@ -99,8 +120,8 @@ absl::StatusOr<Node*> NodeBuilder::AddUnknown(const proto::NodeDef& def, const B
   std::vector<NamedAttribute> stated;
   for (const proto::AttrEntry& entry : def.attr()) {
     if (IsIgnored(entry.key()) && entry.key() != "_output_shapes") continue;
-    absl::StatusOr<Attribute> value =
-        DecodeAttribute(Bound(entry.value(), bindings), module_.limits());
+    absl::StatusOr<Attribute> value = Decode(Bound(entry.value(), bindings));
+    if (absl::IsResourceExhausted(value.status())) return value.status();
     if (value.ok()) Put(stated, entry.key(), *std::move(value));
   }
   Put(stated, "_op", def.op());

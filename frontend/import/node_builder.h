@@ -34,6 +34,9 @@ class NodeBuilder {
 
   Module& module() const { return module_; }
 
+  // Counts bytes that the module takes although the file does not have them, against a limit.
+  absl::Status Spend(int64_t bytes);
+
   // Checks `def` against the signature of `op`. Operands of unknown dtype get the one that it asks
   // for. The result lasts until the next call.
   absl::StatusOr<const Checked*> Check(const tf::Operator& op, const proto::NodeDef& def,
@@ -63,11 +66,13 @@ class NodeBuilder {
     bool is_reusable = false;
   };
 
+  absl::StatusOr<Attribute> Decode(const proto::AttrValue& value);
   absl::StatusOr<Node*> Insert(const OpDef& op, const Site& site, Attributes attributes,
                                absl::Span<const Type> results,
                                absl::Span<Region* const> regions = {});
 
   Module& module_;
+  int64_t spent_ = 0;
   absl::flat_hash_map<const tf::Operator*, Recent> recent_;
   std::vector<NamedAttribute> stated_;
 };
