@@ -13,7 +13,7 @@ cc_library(
     ],
 )
 
-# Build these with --config=asan, as tools/fuzz/run does.
+# Build these with --config=fuzz, as tools/fuzz/run does.
 [
     cc_binary(
         name = source.removesuffix(".cc"),
@@ -24,6 +24,7 @@ cc_library(
             ":exercise",
             "//frontend",
             "//frontend/checkpoint",
+            "//ops/core",
             "//ops/tf",
             "//proto",
             "//testdata:graph_maker",

@@ -33,7 +33,7 @@ class Mutator {
         !functions.empty() && OneIn(2) ? *Any(functions).mutable_node_def() : *graph.mutable_node();
     if (nodes.empty()) return;
     proto::NodeDef& node = Any(nodes);
-    switch (Below(10)) {
+    switch (Below(11)) {
       case 0:
         return Rewire(node, nodes);
       case 1:
@@ -44,6 +44,8 @@ class Mutator {
         return MakePlaceholder(node);
       case 4:
         return AddAttribute(node);
+      case 5:
+        return OneIn(2) ? DropAttribute(node) : Reshape(nodes);
       default:
         if (node.attr_size() > 0) Mutate(*Any(*node.mutable_attr()).mutable_value());
     }
@@ -151,7 +153,26 @@ class Mutator {
     *entry.mutable_value() = value;
   }
 
-  // Everywhere at once, so that the nodes still agree.
+  void DropAttribute(proto::NodeDef& node) {
+    if (node.attr_size() > 0) node.mutable_attr()->DeleteSubrange(Below(node.attr_size()), 1);
+  }
+
+  // Changes one size wherever it occurs, so that the nodes still agree.
+  void Reshape(Nodes& nodes) {
+    const int64_t from = 1 + Below(4);
+    const int64_t to = OneIn(2) ? Below(2) : Number();
+    for (proto::NodeDef& node : nodes) {
+      for (proto::AttrEntry& entry : *node.mutable_attr()) {
+        proto::AttrValue& value = *entry.mutable_value();
+        if (!value.has_shape() && !value.has_tensor()) continue;
+        auto* shape = value.has_shape() ? value.mutable_shape()
+                                        : value.mutable_tensor()->mutable_tensor_shape();
+        for (auto& dim : *shape->mutable_dim()) dim.set_size(dim.size() == from ? to : dim.size());
+      }
+    }
+  }
+
+  // Everywhere at once too.
   void ChangeDType(Nodes& nodes) {
     const auto from = OneIn(2) ? proto::DT_FLOAT : proto::DT_INT32;
     const auto to = static_cast<proto::DataType>(1 + Below(proto::DT_UINT64));
@@ -193,6 +214,25 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   for (unsigned i = 0; i <= seed % 3; ++i) mutator.Mutate(graph);
   if (graph.ByteSizeLong() > max_size) return size;
   return graph.SerializeToArray(data, static_cast<int>(max_size)) ? graph.ByteSizeLong() : 0;
+}
+
+// Feeds the last node of one graph into a node of the other.
+extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size,
+                                            const uint8_t* second, size_t second_size, uint8_t* out,
+                                            size_t max_size, unsigned seed) {
+  inlet::proto::GraphDef graph;
+  inlet::proto::GraphDef other;
+  if (!graph.ParseFromArray(first, static_cast<int>(first_size)) || graph.node().empty() ||
+      !other.ParseFromArray(second, static_cast<int>(second_size)) || other.node().empty()) {
+    return 0;
+  }
+  inlet::proto::NodeDef& node = *graph.mutable_node(static_cast<int>(seed % graph.node_size()));
+  node.set_op("Identity");
+  node.clear_attr();
+  node.clear_input();
+  node.add_input(other.node().rbegin()->name());
+  graph.MergeFrom(other);
+  return graph.SerializeToArray(out, static_cast<int>(max_size)) ? graph.ByteSizeLong() : 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
