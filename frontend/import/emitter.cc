@@ -112,7 +112,7 @@ absl::Status Emitter::EmitNode(int node, Region& region) {
     }
     INLET_ASSIGN_OR_RETURN(Value data, Get(inputs[0]));
     INLET_ASSIGN_OR_RETURN(data, PassOn(data, site));
-    Bind(node, Values(role == Role::kSwitch ? 2 : 1, data));
+    Bind(node, Values(role == Role::kSwitch ? SwitchWays(graph_.def(node)) : 1, data));
     return absl::OkStatus();
   }
   absl::StatusOr<Node*> emitted = EmitOperator(node, site);
@@ -159,9 +159,26 @@ absl::Status Emitter::EmitMerge(int node, int input, Region& region) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Value> Emitter::EmitPredicate(const Step& step, const Site& site) {
+  INLET_ASSIGN_OR_RETURN(const Value tensor, Get(step.edge));
+  if (step.bound == 0) return tensor;
+  const auto apply = [&](std::string_view op, Value x, Value y) -> absl::StatusOr<Value> {
+    INLET_ASSIGN_OR_RETURN(const Node* node, builder_.Add(op, {site.region, site.origin, {x, y}}));
+    return node->result();
+  };
+  const auto compare = [&](std::string_view op, int limit) -> absl::StatusOr<Value> {
+    INLET_ASSIGN_OR_RETURN(const Value constant,
+                           builder_.AddConst(Tensor::FromInts(DType::kInt32, {}, {limit}), site));
+    return apply(op, tensor, constant);
+  };
+  INLET_ASSIGN_OR_RETURN(const Value not_below, compare("GreaterEqual", 0));
+  INLET_ASSIGN_OR_RETURN(const Value not_above, compare("Less", step.bound));
+  return apply("LogicalAnd", not_below, not_above);
+}
+
 absl::Status Emitter::EmitRequire(const Step& step, Region& region) {
   Site site = SiteOf(step.edge.node, region);
-  INLET_ASSIGN_OR_RETURN(Value holds, Get(step.edge));
+  INLET_ASSIGN_OR_RETURN(Value holds, EmitPredicate(step, site));
   if (!step.expected) {
     INLET_ASSIGN_OR_RETURN(const Node* negated,
                            builder_.Add("LogicalNot", {&region, site.origin, {holds}}));
@@ -177,7 +194,7 @@ absl::Status Emitter::EmitRequire(const Step& step, Region& region) {
 absl::Status Emitter::EmitBranching(const Step& step, Region& region) {
   const Branching& branching = *step.branching;
   Site site = SiteOf(branching.merges.front(), region);
-  INLET_ASSIGN_OR_RETURN(site.operands.emplace_back(), Get(step.edge));
+  INLET_ASSIGN_OR_RETURN(site.operands.emplace_back(), EmitPredicate(step, site));
   std::vector<Region*> branches;
   for (const Block* block : {&branching.on_true, &branching.on_false}) {
     Region& branch = *branches.emplace_back(&builder_.module().NewRegion());

@@ -59,6 +59,7 @@ class Emitter {
   absl::Status EmitNode(int node, Region& region);
   absl::StatusOr<Node*> EmitOperator(int node, Site& site);
   absl::Status EmitMerge(int node, int input, Region& region);
+  absl::StatusOr<Value> EmitPredicate(const Step& step, const Site& site);
   absl::Status EmitRequire(const Step& step, Region& region);
   absl::Status EmitBranching(const Step& step, Region& region);
   absl::Status EmitLoop(const Step& step, Region& region);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/decode.h"
+#include "frontend/import/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -53,6 +54,7 @@ absl::Status Frames::CheckInputs(int node) const {
   const auto count = std::ranges::find_if(inputs, &Edge::is_control) - inputs.begin();
   INLET_REQUIRE(std::ranges::all_of(inputs.subspan(count), &Edge::is_control),
                 "a control input comes before a data input");
+  INLET_REQUIRE(SwitchWays(graph_->def(node)) > 0, "attribute 'num_outs' is out of range");
   const int expected = role == Role::kSwitch ? 2 : 1;
   INLET_REQUIRE(count == expected || (role == Role::kMerge && count > 1), "takes ", expected,
                 " inputs, but has ", count);

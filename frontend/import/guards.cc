@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "frontend/decode.h"
 #include "frontend/import/depth_first.h"
+#include "frontend/import/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -95,32 +96,48 @@ Guards::Guard Guards::OfMerge(int merge) {
   return common;
 }
 
-std::optional<bool> Guards::KnownValue(Edge predicate) const {
+std::optional<bool> Guards::KnownValue(Predicate predicate) const {
+  const auto [edge, bound] = predicate;
   absl::StatusOr<Tensor> value = Tensor();
-  if (const auto cut = cuts_->find(predicate); cut != cuts_->end()) {
+  if (const auto cut = cuts_->find(edge); cut != cuts_->end()) {
     value = cut->second.node()->attr("value").tensor();
-  } else if (graph_->role(predicate.node) == Role::kConst) {
-    value = DecodeTensor(FindAttr(graph_->def(predicate.node), "value").tensor());
+  } else if (graph_->role(edge.node) == Role::kConst) {
+    value = DecodeTensor(FindAttr(graph_->def(edge.node), "value").tensor());
   }
-  if (!value.ok() || value->dtype() != DType::kBool || value->rank() != 0) return std::nullopt;
-  return value->IntAt(0) != 0;
+  const DType dtype = bound == 0 ? DType::kBool : DType::kInt32;
+  if (!value.ok() || value->dtype() != dtype || value->rank() != 0) return std::nullopt;
+  const int64_t number = value->IntAt(0);
+  return bound == 0 ? number != 0 : number >= 0 && number < bound;
 }
 
-void Guards::AddSwitch(int node) {
-  const Edge predicate = frames_->Source(graph_->inputs(node)[1]);
-  const std::optional<bool> known = KnownValue(predicate);
+Guards::Guard Guards::Given(Guard guard, Predicate predicate, bool value) {
+  if (const std::optional<bool> known = KnownValue(predicate)) {
+    return *known == value ? guard : kNever;
+  }
   const auto [id, is_new] = predicate_ids_.try_emplace(predicate, predicates_.size());
   if (is_new) predicates_.push_back(predicate);
-  for (const int port : {0, 1}) {
-    of_switch_result_[Edge{node, port}] = !known ? With(Of(node), 2 * id->second + port)
-                                          : *known == (port == 1) ? Of(node)
-                                                                  : kNever;
+  return With(guard, 2 * id->second + (value ? 1 : 0));
+}
+
+// Many ways are told apart by bisection, which leaves an index out of range the last.
+void Guards::AddSwitch(int node) {
+  const Edge selector = frames_->Source(graph_->inputs(node)[1]);
+  const bool has_index = graph_->def(node).op() == "_SwitchN";
+  const int ways = SwitchWays(graph_->def(node));
+  for (int port = 0; port < ways; ++port) {
+    Guard guard = has_index ? Of(node) : Given(Of(node), {selector}, port == 1);
+    for (int begin = 0, end = ways; has_index && end - begin > 1;) {
+      const int middle = (begin + end) / 2;
+      guard = Given(guard, {selector, middle}, port < middle);
+      (port < middle ? end : begin) = middle;
+    }
+    of_switch_result_[Edge{node, port}] = guard;
   }
 }
 
 bool Guards::IsDecided(Edge predicate, Guard guard) const {
   return guard != kNever && std::ranges::any_of(sets_[guard], [&](Literal literal) {
-           return predicates_[literal / 2] == predicate;
+           return predicates_[literal / 2].tensor == predicate;
          });
 }
 

@@ -33,7 +33,7 @@ class Guards {
   Guard Both(Guard a, Guard b);
   Guard With(Guard guard, Literal literal) { return Both(guard, Intern({literal})); }
   const std::vector<Literal>& literals(Guard guard) const { return sets_[guard]; }
-  Edge predicate(Literal literal) const { return predicates_[literal / 2]; }
+  Predicate predicate(Literal literal) const { return predicates_[literal / 2]; }
 
   // What becomes of `guard` where `known` holds.
   State Under(Guard known, Guard guard) const;
@@ -47,15 +47,16 @@ class Guards {
   Guard OfMerge(int merge);
   void AddSwitch(int node);
   bool IsDecided(Edge predicate, Guard guard) const;
-  std::optional<bool> KnownValue(Edge predicate) const;
+  std::optional<bool> KnownValue(Predicate predicate) const;
+  Guard Given(Guard guard, Predicate predicate, bool value);
 
   const NodeGraph* graph_;
   const Frames* frames_;
   const Cuts* cuts_;
   std::vector<std::vector<Literal>> sets_;  // Each sorted.
   absl::flat_hash_map<std::vector<Literal>, Guard> set_ids_;
-  std::vector<Edge> predicates_;
-  absl::flat_hash_map<Edge, int> predicate_ids_;
+  std::vector<Predicate> predicates_;
+  absl::flat_hash_map<Predicate, int> predicate_ids_;
   std::vector<Guard> of_unit_;
   absl::flat_hash_map<Edge, Guard> of_switch_result_;
 };

@@ -16,6 +16,7 @@ Role RoleOf(std::string_view op) {
       {"NoOp", Role::kNoOp},
       {"Switch", Role::kSwitch},
       {"RefSwitch", Role::kSwitch},
+      {"_SwitchN", Role::kSwitch},
       {"Merge", Role::kMerge},
       {"RefMerge", Role::kMerge},
       {"Enter", Role::kEnter},

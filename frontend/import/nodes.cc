@@ -21,6 +21,13 @@ int OutputLength(const proto::NodeDef& node, const tf::Argument& output, const B
   return static_cast<int>(std::clamp<int64_t>(count, 0, tf::kMaxListLength));
 }
 
+int SwitchWays(const proto::NodeDef& node) {
+  constexpr int kMostWays = 4096;
+  if (node.op() != "_SwitchN") return 2;
+  const int64_t ways = FindAttr(node, "num_outs").i();
+  return ways > 0 && ways <= kMostWays ? static_cast<int>(ways) : 0;
+}
+
 PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph) {
   constexpr int kLastProducerWithoutScalars = 21;
   const proto::AttrValue& attribute = FindAttr(node, "shape");

@@ -31,6 +31,9 @@ const proto::AttrValue& Bound(const proto::AttrValue& value, const Bindings& bin
 int OutputLength(const proto::NodeDef& node, const tf::Argument& output,
                  const Bindings& bindings = {});
 
+// How many results a node of Role::kSwitch has.
+int SwitchWays(const proto::NodeDef& node);
+
 // What a placeholder or a variable says of its own shape.
 PartialShape DeclaredShape(const proto::NodeDef& node, const proto::GraphDef& graph);
 

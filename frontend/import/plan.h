@@ -16,6 +16,18 @@ namespace inlet {
 struct Branching;
 struct Loop;
 
+// A bool tensor; or, with a `bound`, whether an index is at least 0 and less than that.
+struct Predicate {
+  Edge tensor;
+  int bound = 0;
+
+  friend bool operator==(Predicate a, Predicate b) = default;
+  template <typename H>
+  friend H AbslHashValue(H state, Predicate predicate) {
+    return H::combine(std::move(state), predicate.tensor, predicate.bound);
+  }
+};
+
 struct Step {
   enum Kind : uint8_t {
     kNode,     // Import `edge.node`.
@@ -28,6 +40,7 @@ struct Step {
   Kind kind;
   bool expected = false;
   Edge edge;
+  int bound = 0;  // With `edge`, a Predicate.
   std::unique_ptr<Branching> branching;
   std::unique_ptr<Loop> loop;
 };

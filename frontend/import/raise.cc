@@ -69,11 +69,14 @@ class Raiser {
     }
     Guard known = Guards::kAlways;
     for (const Guards::Literal literal : std::vector(guards_.literals(needed))) {
-      const Edge predicate = guards_.predicate(literal);
+      const auto [predicate, bound] = guards_.predicate(literal);
       if (!cuts_.contains(predicate)) {
         INLET_RETURN_IF_ERROR(PlanUnits({predicate.node}, known, block));
       }
-      block.push_back({.kind = Step::kRequire, .expected = literal % 2 == 1, .edge = predicate});
+      block.push_back({.kind = Step::kRequire,
+                       .expected = literal % 2 == 1,
+                       .edge = predicate,
+                       .bound = bound});
       known = guards_.With(known, literal);
     }
     return PlanUnits(units, known, block);
@@ -137,7 +140,7 @@ class Raiser {
 
   // Appends what must run before the conditional that computes `merges`.
   void AppendGroupNeeds(absl::Span<const int> merges, Guard known, std::vector<int>& list) {
-    const Edge predicate = guards_.predicate(ChooseLiteral(merges, known));
+    const Edge predicate = guards_.predicate(ChooseLiteral(merges, known)).tensor;
     if (!cuts_.contains(predicate) && !is_planned_[predicate.node]) list.push_back(predicate.node);
     const auto inside = [&](int unit, std::vector<int>& pending) {
       const auto first = std::ssize(pending);
@@ -271,8 +274,9 @@ class Raiser {
         PlanRegion(merges, guards_.With(known, literal & ~1), branching->on_false));
     for (const int merge : merges) MarkPlanned(merge);
     branching->merges = std::move(merges);
+    const auto [predicate, bound] = guards_.predicate(literal);
     block.push_back(
-        {.kind = Step::kIf, .edge = guards_.predicate(literal), .branching = std::move(branching)});
+        {.kind = Step::kIf, .edge = predicate, .bound = bound, .branching = std::move(branching)});
     return absl::OkStatus();
   }
 

@@ -35,6 +35,7 @@ INLET_TF_OP_WITH(StatelessWhile, kWhile, nullptr);
 INLET_TF_OP_WITH(Switch, "(data: T, pred: bool) -> (output_false: T, output_true: T)", nullptr);
 INLET_TF_OP_WITH(RefSwitch,
                  "(data: ref T, pred: bool) -> (output_false: ref T, output_true: ref T)", nullptr);
+INLET_TF_OP_WITH(_SwitchN, "(data: T, output_index: int32) -> (outputs: num_outs * T)", nullptr);
 INLET_TF_OP_WITH(Merge,
                  "(inputs: N * T) -> (output: T, value_index: int32) "
                  "# Exactly one input must be alive.",
