@@ -57,7 +57,10 @@ class Inspector {
     } else {
       TryResults();
     }
-    const std::vector<bool> needed = Ancestors(model_.nodes(), roots_, cuts_);
+    std::vector<bool> needed = Ancestors(model_.nodes(), roots_, cuts_);
+    for (const int cut : cuts_) {
+      if (cut >= 0) needed[cut] = false;
+    }
     ListNodes(has_signatures, needed);
     CountOperators(needed);
     return absl::OkStatus();
@@ -117,7 +120,7 @@ class Inspector {
       // Such as the saver's file name.
       if (!is_needed && info.dtype == DType::kString) continue;
       info.name += ":0";
-      if (is_needed && !info.shape && IsPlaceholderOp(node.op()) &&
+      if (is_needed && !info.shape && IsData(info.dtype) && IsPlaceholderOp(node.op()) &&
           !std::exchange(noted_rank, true)) {
         report_.notes.push_back(absl::StrCat("the rank of ", Quoted(info.name),
                                              " is unknown; state its shape with --inputs"));
@@ -208,7 +211,9 @@ class Inspector {
     for (int node = 0; node < graph.size(); ++node) {
       if (!needed[node] || is_unsupported(node)) continue;
       for (const Edge input : graph.inputs(node)) {
-        if (input.node < 0 || input.is_control() || !is_unsupported(input.node)) continue;
+        if (input.node < 0 || input.is_control() || !needed[input.node] ||
+            !is_unsupported(input.node))
+          continue;
         sources.push_back(input.node);
         tensors.insert(absl::StrCat(graph.name(input.node), ":", input.port));
       }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "ir/mapped_file.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -31,13 +32,22 @@ bool IsTensorFlowFile(const fs::path& file) {
          file.filename() == "checkpoint";
 }
 
+// Whether `model` is in the text form, which names its side file near the top, and `file` is that.
+bool IsSideFile(const fs::path& file, const fs::path& model) {
+  constexpr size_t kTop = 64 << 10;
+  const auto text = MappedFile::Open(model);
+  return text.ok() && absl::StrContains((*text)->bytes().substr(0, kTop),
+                                        absl::StrCat("weights \"", file.filename().native(), "\""));
+}
+
 // `file` exists, and its path is canonical.
 bool BelongsTo(const fs::path& file, const fs::path& model) {
   std::error_code error;
   if (fs::equivalent(file, model, error)) return true;
   fs::path folder = fs::weakly_canonical(fs::absolute(model, error), error);
   if (!fs::is_directory(folder, error)) folder = folder.parent_path();
-  return IsTensorFlowFile(file) && std::ranges::mismatch(folder, file).in1 == folder.end();
+  return (IsTensorFlowFile(file) || IsSideFile(file, model)) &&
+         std::ranges::mismatch(folder, file).in1 == folder.end();
 }
 
 }  // namespace

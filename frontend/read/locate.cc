@@ -87,8 +87,11 @@ std::vector<std::string> NamesEndingIn(const fs::path& folder, std::string_view 
 std::optional<CheckpointFiles> InFolder(const fs::path& folder) {
   if (std::optional<CheckpointFiles> latest = Latest(folder)) return latest;
   const std::vector<std::string> indexes = NamesEndingIn(folder, ".index");
-  if (indexes.size() != 1) return std::nullopt;
-  return CheckpointFiles{CheckpointPrefix(folder / indexes[0])};
+  if (indexes.size() == 1) return CheckpointFiles{CheckpointPrefix(folder / indexes[0])};
+  // A V1 checkpoint has no index, but is named like its graph.
+  const std::vector<std::string> graphs = NamesEndingIn(folder, ".meta");
+  if (!indexes.empty() || graphs.size() != 1) return std::nullopt;
+  return AtPrefix(CheckpointPrefix(folder / graphs[0]));
 }
 
 CheckpointFiles SavedModelCheckpoint(const fs::path& folder) {

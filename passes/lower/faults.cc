@@ -11,18 +11,20 @@
 namespace inlet {
 namespace {
 
-// A tensor below `node` that --inputs could name: of the graph itself, and holding numbers.
+// Tensors below `node` that --inputs could name: of the graph itself, and holding numbers.
 std::string SuggestCut(const Node* node) {
   for (int steps = 0; node != nullptr && !node->is_boundary() && steps < 16; ++steps) {
     if (node->parent().owner() != nullptr || node->origin().empty()) return "";
     const Node* user = nullptr;
+    std::vector<std::string> tensors;
     for (const Value result : node->results()) {
       if (result.is_unused()) continue;
       if (IsData(result.dtype()) && node->origin().rep()->first == nullptr) {
-        return absl::StrCat(Printable(node->origin().Name()), ":", result.index());
+        tensors.push_back(absl::StrCat(Printable(node->origin().Name()), ":", result.index()));
       }
       user = result.first_use()->user;
     }
+    if (!tensors.empty()) return absl::StrJoin(tensors, ",");
     node = user;
   }
   return "";

@@ -114,6 +114,7 @@ TEST_F(Cli, ExplainsMistakes) {
       {"import net --emit", 2, "needs a value"},
       {"import net --max-nodes=-1", 2, "--max-nodes=N"},
       {"import net --emit=onnx", 2, "--out=FILE"},
+      {"import net --out=net.onnx", 2, "--emit=onnx"},
       {"import net --level=tf --optimize", 2, "level core"},
       {"import missing", 1, "missing"},
       {"import -- --odd", 1, "--odd"},
@@ -204,6 +205,7 @@ TEST_F(Cli, ReadsItsTextFormWithTheSideFile) {
     EXPECT_TRUE(fs::exists("wide.inlet.weights"));
     EXPECT_THAT(Succeed("run wide.inlet"), HasSubstr("uint8[5000]  [97, 98, 99,"));
   }
+  EXPECT_EQ(Inlet("import wide.inlet --emit=json --out=wide.inlet.weights").status, 1);
   EXPECT_EQ(Inlet("import wide.inlet --level=tf").status, 1);
   EXPECT_EQ(Inlet("import wide.inlet --outputs=c").status, 1);
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 
@@ -32,6 +33,9 @@ absl::Status ExportOnnx(Session& session, const ModelSignature& selection) {
   options.load.optimize = true;
   if (options.load.layout == Layout::kUnchanged) options.load.layout = Layout::kNchw;
   INLET_ASSIGN_OR_RETURN(const Module* module, session.Load(selection));
+  if (!std::ranges::all_of(module->inputs(), [](Value input) { return input.rank() >= 0; })) {
+    session.console.Note("ONNX's checker wants a rank for every input; state it with --inputs");
+  }
   return session.Stage("export", [&] {
     return onnx::Export(*module, options.out, {.models = session.ModelPaths()});
   });

@@ -235,6 +235,9 @@ absl::Status CheckCombination(const Options& options) {
                 SpecOf(options.command).name, " MODEL");
   const bool onnx = options.emit == "onnx";
   INLET_REQUIRE(!onnx || !options.out.empty(), "--emit=onnx needs --out=FILE");
+  INLET_REQUIRE(
+      options.command != kImport || !options.emit.empty() || !options.out.ends_with(".onnx"),
+      "--out names an ONNX file; add --emit=onnx");
   INLET_REQUIRE(options.level != Level::kTf ||
                     !(onnx || options.load.optimize || options.load.layout != Layout::kUnchanged),
                 "--emit=onnx, --optimize and --layout work on level core; leave out --level=tf");

@@ -47,7 +47,7 @@ absl::StatusOr<std::vector<Tensor>> ReadExpected(const std::string& folder, size
 }
 
 // No file changes unless all could be written.
-absl::Status WriteResults(const std::vector<Tensor>& results, const Session& session) {
+absl::Status WriteResults(const std::vector<Tensor>& results, Session& session) {
   const std::string& folder = session.options.out;
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -62,6 +62,10 @@ absl::Status WriteResults(const std::vector<Tensor>& results, const Session& ses
     files.push_back(std::move(file));
   }
   for (OutputFile& file : files) INLET_RETURN_IF_ERROR(file.Commit());
+  if (const std::string next = ResultPath(folder, results.size());
+      std::filesystem::exists(next, error)) {
+    session.console.Note(Quoted(next) + " is left over from something else");
+  }
   return absl::OkStatus();
 }
 
