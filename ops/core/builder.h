@@ -73,7 +73,6 @@ class Builder : public inlet::Builder {
   int Axis(int64_t axis, int rank);
   Ints ConstantInts(Value x, std::string_view what);
   int64_t ConstantInt(Value x, std::string_view what);
-  double ConstantDouble(Value x, std::string_view what);
   // The elements of a tensor of static shape, as scalars.
   Values Elements(Value x);
 

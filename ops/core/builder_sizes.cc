@@ -298,16 +298,6 @@ int64_t Builder::ConstantInt(Value x, std::string_view what) {
   return Require(ints.size() == 1, what, " must be one integer, not ", x.type()) ? ints[0] : 0;
 }
 
-double Builder::ConstantDouble(Value x, std::string_view what) {
-  const std::optional<Tensor> known = KnownTensor(x);
-  if (!Require(known.has_value(), what, " must be a constant") ||
-      !Require(known->size() == 1 && !IsComplex(x.dtype()), what, " must be one real number, not ",
-               x.type())) {
-    return 0;
-  }
-  return known->DoubleAt(0);
-}
-
 Values Builder::Elements(Value x) {
   Rank(x);
   const Dim count = x.type().ElementCount();

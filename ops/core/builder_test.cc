@@ -151,7 +151,7 @@ TEST_F(CoreBuilder, ConvertsNumbersExactly) {
   EXPECT_THAT(b.ConstantInts(b.Vector({kOdd, -1}), "sizes"), ElementsAre(kOdd, -1));
   EXPECT_EQ(b.ConstantInt(b.Lowest(kLong), "lowest"), std::numeric_limits<int64_t>::min());
   EXPECT_EQ(b.ConstantInt(b.Highest(DType::kUInt8), "highest"), 255);
-  EXPECT_EQ(b.ConstantDouble(b.Div(1, 4.0), "quotient"), 0.25);
+  EXPECT_EQ(b.Div(1, 4.0).constant()->DoubleAt(0), 0.25);
   b.ConstantInts(b.ShapeOf(x), "the axes");
   ExpectError("the axes must be a constant");
 }
