@@ -7,20 +7,20 @@ cc_library(
     srcs = [
         "frontend.cc",
         "inspect.cc",
-        "selection.cc",
-        "selection.h",
+        "//frontend/tensorflow:selection.cc",
+        "//frontend/tensorflow:selection.h",
     ],
     hdrs = [
         "frontend.h",
         "inspect.h",
     ],
     deps = [
-        ":decode",
-        ":importer",
         ":model_signature",
-        "//frontend/checkpoint",
-        "//frontend/import:nodes",
-        "//frontend/read",
+        "//frontend/tensorflow:decode",
+        "//frontend/tensorflow:importer",
+        "//frontend/tensorflow/checkpoint",
+        "//frontend/tensorflow/import:nodes",
+        "//frontend/tensorflow/read",
         "//ir",
         "//ir/text",
         "//ops/core",
@@ -38,13 +38,11 @@ cc_library(
     name = "model_signature",
     srcs = [
         "model_signature.cc",
-        "suggest.cc",
         "tensor_name.cc",
     ],
     hdrs = [
         "format.h",
         "model_signature.h",
-        "suggest.h",
         "tensor_name.h",
     ],
     deps = [
@@ -52,48 +50,6 @@ cc_library(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_googlesource_code_re2//:re2",
-    ],
-)
-
-cc_library(
-    name = "decode",
-    srcs = ["decode.cc"],
-    hdrs = ["decode.h"],
-    deps = [
-        "//ir",
-        "//proto",
-        "@com_google_absl//absl/status:statusor",
-        "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/strings:cord",
-        "@com_google_absl//absl/types:span",
-    ],
-)
-
-cc_library(
-    name = "graph_source",
-    hdrs = ["graph_source.h"],
-    deps = [
-        "//ir",
-        "//proto",
-        "@com_google_absl//absl/status:statusor",
-        "@com_google_absl//absl/types:span",
-    ],
-)
-
-cc_library(
-    name = "importer",
-    srcs = ["importer.cc"],
-    hdrs = ["importer.h"],
-    deps = [
-        ":decode",
-        ":graph_source",
-        ":model_signature",
-        "//frontend/import",
-        "//frontend/import:nodes",
-        "//ir",
-        "//ops/tf",
-        "//passes/lower",
-        "@com_google_absl//absl/status:statusor",
     ],
 )
 
@@ -107,19 +63,21 @@ cc_test(
         "//testdata:variables.pbtxt",
     ],
     deps = [
-        ":decode",
         ":frontend",
         ":model_signature",
-        "//frontend/checkpoint",
+        "//frontend/tensorflow:decode",
+        "//frontend/tensorflow/checkpoint",
         "//ir",
         "//ir/text",
         "//ops/core",
         "//passes/backend",
         "//proto",
-        "//testdata:graph_maker",
+        "//tests:graph_maker",
         "@com_github_google_leveldb//:leveldb",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
         "@com_google_protobuf//:protobuf",
     ],
 )
+
+exports_files(["importer.h"])

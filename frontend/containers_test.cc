@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "absl/strings/str_replace.h"
-#include "frontend/checkpoint/checksum.h"
-#include "frontend/checkpoint/slice.h"
 #include "frontend/inspect.h"
+#include "frontend/tensorflow/checkpoint/checksum.h"
+#include "frontend/tensorflow/checkpoint/slice.h"
 #include "frontend/test_util.h"
 #include "leveldb/env.h"
 #include "leveldb/table_builder.h"

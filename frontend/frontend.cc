@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "frontend/checkpoint/restored_model.h"
 #include "frontend/importer.h"
-#include "frontend/read/locate.h"
-#include "frontend/read/model.h"
-#include "frontend/selection.h"
-#include "ir/mapped_file.h"
+#include "frontend/tensorflow/checkpoint/restored_model.h"
+#include "frontend/tensorflow/read/locate.h"
+#include "frontend/tensorflow/read/model.h"
+#include "frontend/tensorflow/selection.h"
 #include "ir/status.h"
 #include "ir/symbols.h"
 #include "ir/text/parser.h"
@@ -15,6 +14,7 @@
 #include "ops/core/ops.h"
 #include "ops/tf/registry.h"
 #include "passes/lower/lower.h"
+#include "support/mapped_file.h"
 
 namespace inlet {
 namespace {

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "frontend/graph_source.h"
 #include "frontend/model_signature.h"
+#include "frontend/tensorflow/graph_source.h"
 #include "ir/module.h"
 
 namespace inlet {

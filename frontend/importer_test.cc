@@ -4,7 +4,7 @@
 #include "ir/text/printer.h"
 #include "ops/core/ops.h"
 #include "passes/backend/loops.h"
-#include "testdata/graph_maker.h"
+#include "tests/graph_maker.h"
 
 namespace inlet {
 namespace {

@@ -6,17 +6,17 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
-#include "frontend/decode.h"
-#include "frontend/import/nodes.h"
-#include "frontend/read/locate.h"
-#include "frontend/read/model.h"
-#include "frontend/read/results.h"
-#include "frontend/read/signature_defs.h"
-#include "frontend/selection.h"
-#include "ir/mapped_file.h"
+#include "frontend/tensorflow/decode.h"
+#include "frontend/tensorflow/import/nodes.h"
+#include "frontend/tensorflow/read/locate.h"
+#include "frontend/tensorflow/read/model.h"
+#include "frontend/tensorflow/read/results.h"
+#include "frontend/tensorflow/read/signature_defs.h"
+#include "frontend/tensorflow/selection.h"
 #include "ir/status.h"
 #include "ir/text/parser.h"
 #include "ops/tf/registry.h"
+#include "support/mapped_file.h"
 
 namespace inlet {
 namespace {

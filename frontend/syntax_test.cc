@@ -1,9 +1,9 @@
 // Names, signatures and messages, each on its own.
 
-#include "frontend/decode.h"
-#include "frontend/suggest.h"
 #include "frontend/tensor_name.h"
+#include "frontend/tensorflow/decode.h"
 #include "frontend/test_util.h"
+#include "support/suggest.h"
 
 namespace inlet {
 namespace {

@@ -4,11 +4,11 @@
 #include <memory>
 #include <string_view>
 
-#include "ir/arena.h"
 #include "ir/dim.h"
 #include "ir/limits.h"
 #include "ir/origin.h"
 #include "ir/type.h"
+#include "support/arena.h"
 
 namespace inlet {
 

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "absl/types/span.h"
-#include "ir/arena.h"
 #include "ir/context.h"
 #include "ir/graph.h"
+#include "support/arena.h"
 
 namespace inlet {
 

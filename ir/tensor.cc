@@ -10,8 +10,8 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_join.h"
-#include "ir/huge_pages.h"
 #include "ir/status.h"
+#include "support/huge_pages.h"
 
 namespace inlet {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "gtest/gtest.h"
 #include "ir/attribute.h"
-#include "ir/mapped_file.h"
 #include "ir/status.h"
 #include "ir/type.h"
+#include "support/mapped_file.h"
 
 namespace inlet {
 namespace {

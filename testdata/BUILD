@@ -1,4 +1,3 @@
-load("//third_party:cc.bzl", "cc_library", "cc_test")
 load("//tools:defs.bzl", "inlet_test")
 
 package(default_visibility = ["//visibility:public"])
@@ -20,45 +19,12 @@ inlet_test(
     model = "convnet.pbtxt",
 )
 
-cc_test(
+filegroup(
+    name = "operator_cases",
+    srcs = glob(["ops/*.pbtxt"]),
+)
+
+test_suite(
     name = "operators_test",
-    srcs = ["operators_test.cc"],
-    data = glob(["ops/*.pbtxt"]),
-    deps = [
-        "//frontend",
-        "//frontend:decode",
-        "//ir",
-        "//ops/tf",
-        "//proto",
-        "@com_google_absl//absl/container:flat_hash_map",
-        "@com_google_absl//absl/log:check",
-        "@com_google_absl//absl/strings",
-        "@com_google_googletest//:gtest_main",
-        "@com_google_protobuf//:protobuf",
-    ],
-)
-
-cc_library(
-    name = "graph_maker",
-    testonly = True,
-    srcs = ["graph_maker.cc"],
-    hdrs = ["graph_maker.h"],
-    visibility = ["//:__subpackages__"],
-    deps = [
-        "//ops/tf",
-        "//proto",
-        "@com_google_absl//absl/functional:function_ref",
-        "@com_google_absl//absl/strings",
-    ],
-)
-
-cc_test(
-    name = "control_flow_test",
-    srcs = ["control_flow_test.cc"],
-    deps = [
-        ":graph_maker",
-        "//frontend",
-        "//ir",
-        "@com_google_googletest//:gtest_main",
-    ],
+    tests = ["//tests:operators_test"],
 )

@@ -7,9 +7,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/attribute.h"
-#include "ir/mapped_file.h"
 #include "ir/text/scanner.h"
 #include "ir/type.h"
+#include "support/mapped_file.h"
 
 namespace inlet::text {
 

@@ -8,11 +8,11 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "ir/mapped_file.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "ir/type_context.h"
 #include "ops/core/ops.h"
+#include "support/mapped_file.h"
 
 namespace inlet {
 namespace {

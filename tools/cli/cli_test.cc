@@ -8,11 +8,11 @@
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "ir/mapped_file.h"
 #include "nlohmann/json.hpp"
+#include "support/mapped_file.h"
+#include "support/npy.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compare.h"
-#include "tools/npy.h"
 
 namespace inlet::cli {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "tools/output_file.h"
+#include "support/output_file.h"
 
 namespace inlet::cli {
 namespace {

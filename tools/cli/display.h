@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ir/graph.h"
+#include "support/output_file.h"
 #include "tools/cli/console.h"
-#include "tools/output_file.h"
 
 // How the commands put things into words.
 namespace inlet::cli {

@@ -2,7 +2,7 @@
 #define INLET_TOOLS_CLI_DOT_H_
 
 #include "ir/module.h"
-#include "tools/output_file.h"
+#include "support/output_file.h"
 
 namespace inlet::cli {
 

@@ -8,9 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "frontend/suggest.h"
 #include "ir/status.h"
-#include "tools/npy.h"
+#include "support/npy.h"
+#include "support/suggest.h"
 
 namespace inlet::cli {
 namespace {

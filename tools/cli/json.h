@@ -5,7 +5,7 @@
 
 #include "frontend/inspect.h"
 #include "ir/module.h"
-#include "tools/output_file.h"
+#include "support/output_file.h"
 
 // The JSON of docs/cli.md. It is ASCII; a byte of a name that is not UTF-8 becomes U+FFFD.
 namespace inlet::cli {

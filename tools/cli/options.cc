@@ -7,8 +7,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "frontend/suggest.h"
 #include "ir/status.h"
+#include "support/suggest.h"
 
 namespace inlet::cli {
 namespace {

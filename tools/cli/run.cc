@@ -3,11 +3,11 @@
 
 #include "ir/evaluator.h"
 #include "ir/status.h"
+#include "support/npy.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compare.h"
 #include "tools/cli/display.h"
 #include "tools/cli/feeds.h"
-#include "tools/npy.h"
 
 namespace inlet::cli {
 namespace {

@@ -2,13 +2,13 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "ir/mapped_file.h"
 #include "ir/status.h"
 #include "ir/text/parser.h"
 #include "ops/core/ops.h"
 #include "ops/tf/registry.h"
 #include "passes/backend/static_shapes.h"
 #include "passes/lower/lower.h"
+#include "support/mapped_file.h"
 
 namespace inlet::cli {
 namespace {

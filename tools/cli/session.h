@@ -12,9 +12,9 @@
 #include "absl/status/statusor.h"
 #include "frontend/model_signature.h"
 #include "ir/module.h"
+#include "support/output_file.h"
 #include "tools/cli/console.h"
 #include "tools/cli/options.h"
-#include "tools/output_file.h"
 
 namespace inlet::cli {
 

@@ -2,8 +2,8 @@
 #define INLET_TOOLS_CLI_SUMMARY_H_
 
 #include "ir/module.h"
+#include "support/output_file.h"
 #include "tools/cli/console.h"
-#include "tools/output_file.h"
 
 namespace inlet::cli {
 

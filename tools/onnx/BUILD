@@ -25,7 +25,7 @@ cc_library(
         "//ir",
         "//ops/core",
         "//passes/backend",
-        "//tools:output_file",
+        "//support:output_file",
         "@com_google_absl//absl/base:no_destructor",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -8,7 +8,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/cord.h"
 #include "ir/status.h"
-#include "tools/output_file.h"
+#include "support/output_file.h"
 
 namespace inlet::onnx {
 namespace {

@@ -1,0 +1,50 @@
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//:after_passes"])
+
+cc_library(
+    name = "decode",
+    srcs = ["decode.cc"],
+    hdrs = ["decode.h"],
+    deps = [
+        "//ir",
+        "//proto",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:cord",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+cc_library(
+    name = "graph_source",
+    hdrs = ["graph_source.h"],
+    deps = [
+        "//ir",
+        "//proto",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+cc_library(
+    name = "importer",
+    srcs = ["importer.cc"],
+    hdrs = ["//frontend:importer.h"],
+    deps = [
+        ":decode",
+        ":graph_source",
+        "//frontend:model_signature",
+        "//frontend/tensorflow/import",
+        "//frontend/tensorflow/import:nodes",
+        "//ir",
+        "//ops/tf",
+        "//passes/lower",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+exports_files([
+    "selection.cc",
+    "selection.h",
+])

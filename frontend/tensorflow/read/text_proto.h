@@ -1,0 +1,22 @@
+#ifndef INLET_FRONTEND_TENSORFLOW_READ_TEXT_PROTO_H_
+#define INLET_FRONTEND_TENSORFLOW_READ_TEXT_PROTO_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace google::protobuf {
+class Message;
+}
+
+namespace inlet {
+
+// Skips unknown fields, and returns a remark on the first, which may be a misspelling; it is empty
+// if there is none. The remark and errors start with "`file`:line:column: ".
+absl::StatusOr<std::string> ParseTextProto(std::string_view text, std::string_view file,
+                                           google::protobuf::Message& message);
+
+}  // namespace inlet
+
+#endif  // INLET_FRONTEND_TENSORFLOW_READ_TEXT_PROTO_H_

@@ -1,0 +1,149 @@
+#include <filesystem>
+#include <random>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "support/mapped_file.h"
+#include "support/npy.h"
+#include "support/output_file.h"
+
+namespace inlet {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_literals;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+std::string Npy(const std::string& dictionary, const std::string& data) {
+  return "\x93NUMPY\1\0"s + static_cast<char>(dictionary.size()) + '\0' + dictionary + data;
+}
+
+std::string Npy(const std::string& descr, const std::string& order, const std::string& shape,
+                const std::string& data) {
+  return Npy(
+      "{'descr': '" + descr + "', 'fortran_order': " + order + ", 'shape': " + shape + ", }\n",
+      data);
+}
+
+TEST(Npy, RoundTripsEveryDType) {
+  for (int dtype = static_cast<int>(DType::kBool); IsData(static_cast<DType>(dtype)); ++dtype) {
+    for (const Shape& shape : {Shape{}, Shape{3}, Shape{0, 2}, Shape{1, 3, 1}}) {
+      const std::vector<double> values = {1, 0, 7};
+      const Tensor tensor = Tensor::FromDoubles(static_cast<DType>(dtype), shape,
+                                                absl::MakeSpan(values).first(*ElementCount(shape)));
+      const std::string header = NpyHeader(tensor);
+      EXPECT_EQ(header.size() % 64, 0);
+      EXPECT_TRUE(ParseNpy(header + std::string(tensor.bytes())).value() == tensor) << header;
+    }
+  }
+}
+
+TEST(Npy, ReadsOtherWriters) {
+  EXPECT_THAT(ParseNpy(Npy("|u1", "True", "(2, 1, 3)", "\1\4\2\5\3\6"))->ToInts(),
+              ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_THAT(ParseNpy(Npy(">i2", "False", "(2L,)", "\1\2\377\376"))->ToInts(),
+              ElementsAre(258, -2));
+  EXPECT_EQ(ParseNpy(Npy(">c8", "False", "()", "\x3f\x80\0\0\x40\0\0\0"s))->data<float>()[0], 1);
+  EXPECT_EQ(ParseNpy(Npy("|b1", "False", "(2,)", "\7\0"s))->bytes(), "\1\0"s);
+  const std::string dictionary = R"({"shape":(),"fortran_order":False,"descr":"i1"})";
+  EXPECT_EQ(ParseNpy("\x93NUMPY\2\0"s + static_cast<char>(dictionary.size()) + "\0\0\0"s +
+                     dictionary + "\5")
+                ->IntAt(0),
+            5);
+}
+
+TEST(Npy, ExplainsWhatItCannotRead) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"PK\3\4", "savez"},
+      {"\x93NUMPY\1\0\xff\xff{'descr'"s, "ends in its header"},
+      {"\x93NUMPY\4\0\0\0\0\0"s, "version"},
+      {Npy("|O", "False", "(1,)", "x"), "only numbers"},
+      {Npy("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", ""), "plain array"},
+      {Npy("<f4", "False", "(2,)", "1234"), "takes 8 bytes, but has 4"},
+      {Npy("<f4", "False", "(-1,)", ""), "no tensor can have"},
+      {Npy("<f4", "True", "(4294967296, 4294967296)", ""), "no tensor can have"},
+      {Npy("<f4", "False", "(x,)", ""), "'x' for a size"},
+  };
+  for (const auto& [bytes, message] : cases) {
+    EXPECT_THAT(ParseNpy(bytes).status().message(), HasSubstr(message));
+  }
+}
+
+TEST(Npy, DamageGivesAnErrorOrTheSameSize) {
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string bytes = Npy(">i2", "True", "(2, 3)", "abcdefghijkl");
+    bytes[random() % bytes.size()] = static_cast<char>(random());
+    const absl::StatusOr<Tensor> tensor = ParseNpy(bytes);
+    EXPECT_TRUE(!tensor.ok() || tensor->byte_size() == 12);
+  }
+}
+
+class OutputFileTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    const fs::path folder = fs::path(testing::TempDir()) /
+                            testing::UnitTest::GetInstance()->current_test_info()->name();
+    fs::create_directories(folder);
+    fs::current_path(folder);
+  }
+
+  static absl::Status Put(const std::string& path, std::string_view content,
+                          const std::vector<std::string>& models = {}) {
+    absl::StatusOr<OutputFile> file = OutputFile::Create(path, models);
+    if (!file.ok()) return file.status();
+    file->Write(content);
+    return file->Commit();
+  }
+  static std::string Get(const std::string& path) {
+    return std::string(MappedFile::Open(path).value()->bytes());
+  }
+};
+
+TEST_F(OutputFileTest, AppearsWholeOrNotAtAll) {
+  const std::string large(1 << 20, 'x');
+  ASSERT_TRUE(Put("out", "old").ok());
+  OutputFile::Create("out")->Write(large);
+  EXPECT_EQ(Get("out"), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator("."), {}), 1);
+
+  fs::create_symlink("out", "link");
+  OutputFile file = OutputFile::Create("link").value();
+  file.Print("a", 1);
+  file.Write(large);
+  file.Write("z");
+  ASSERT_TRUE(file.Commit().ok());
+  EXPECT_EQ(Get("out"), "a1" + large + "z");
+}
+
+TEST_F(OutputFileTest, ReportsFailures) {
+  EXPECT_THAT(Put("/dev/full", "x").message(), HasSubstr("No space left"));
+  EXPECT_THAT(Put("missing/out", "x").message(), HasSubstr("cannot write 'missing/out'"));
+  EXPECT_THAT(Put(".", "x").message(), HasSubstr("directory"));
+}
+
+TEST_F(OutputFileTest, NeverReplacesTheModel) {
+  fs::create_directories("saved/variables");
+  const std::string shard = "saved/variables/variables.data-00000-of-00001";
+  for (const std::string& path : {"graph"s, "saved/saved_model.pb"s, shard, "saved/model.onnx"s}) {
+    ASSERT_TRUE(Put(path, "model").ok());
+  }
+  fs::create_symlink("graph", "link");
+  const std::pair<std::string, std::string> cases[] = {
+      {"./graph", "graph"},
+      {"link", "graph"},
+      {"saved/saved_model.pb", "saved/"},
+      {shard, "saved"},
+      {shard, "saved/saved_model.pb"},
+      {shard, "saved/variables/variables"},
+  };
+  for (const auto& [path, model] : cases) {
+    EXPECT_THAT(Put(path, "x", {model}).message(), HasSubstr("will not overwrite")) << model;
+    EXPECT_EQ(Get(path), "model");
+  }
+  EXPECT_TRUE(Put("saved/model.onnx", "x", {"saved"}).ok());
+}
+
+}  // namespace
+}  // namespace inlet

@@ -1,0 +1,56 @@
+load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+cc_test(
+    name = "operators_test",
+    srcs = ["operators_test.cc"],
+    data = ["//testdata:operator_cases"],
+    deps = [
+        "//frontend",
+        "//frontend/tensorflow:decode",
+        "//ir",
+        "//ops/tf",
+        "//proto",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+        "@com_google_protobuf//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "graph_maker",
+    testonly = True,
+    srcs = ["graph_maker.cc"],
+    hdrs = ["graph_maker.h"],
+    deps = [
+        "//ops/tf",
+        "//proto",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "control_flow_test",
+    srcs = ["control_flow_test.cc"],
+    deps = [
+        ":graph_maker",
+        "//frontend",
+        "//ir",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_binary(
+    name = "benchmark",
+    testonly = True,
+    srcs = ["benchmark.cc"],
+    deps = [
+        "//frontend",
+        "//tests:graph_maker",
+        "@com_github_google_benchmark//:benchmark",
+    ],
+)

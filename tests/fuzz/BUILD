@@ -1,0 +1,53 @@
+load("//third_party:cc.bzl", "cc_binary", "cc_library")
+
+package(default_testonly = True)
+
+cc_library(
+    name = "exercise",
+    srcs = ["exercise.cc"],
+    hdrs = ["exercise.h"],
+    deps = [
+        "//ir",
+        "//ir/text",
+        "@com_google_absl//absl/log:check",
+    ],
+)
+
+# Build these with --config=fuzz, as tests/fuzz/run does.
+[
+    cc_binary(
+        name = source.removesuffix(".cc"),
+        srcs = [source],
+        linkopts = ["-fsanitize=fuzzer"],
+        tags = ["manual"],
+        deps = [
+            ":exercise",
+            "//frontend",
+            "//frontend/tensorflow/checkpoint",
+            "//ops/core",
+            "//ops/tf",
+            "//proto",
+            "//support:npy",
+            "//tests:graph_maker",
+            "@com_github_google_leveldb//:leveldb",
+            "@com_google_absl//absl/log:check",
+            "@com_google_absl//absl/strings",
+        ],
+    )
+    for source in glob(["*_fuzzer.cc"])
+]
+
+cc_binary(
+    name = "seeds",
+    srcs = ["seeds.cc"],
+    tags = ["manual"],
+    deps = [
+        "//frontend",
+        "//frontend/tensorflow/checkpoint",
+        "//ir/text",
+        "//proto",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/strings",
+        "@com_google_protobuf//:protobuf",
+    ],
+)
