@@ -7,8 +7,6 @@ cc_library(
     srcs = [
         "frontend.cc",
         "inspect.cc",
-        "//frontend/tensorflow:selection.cc",
-        "//frontend/tensorflow:selection.h",
     ],
     hdrs = [
         "frontend.h",
@@ -18,8 +16,9 @@ cc_library(
         ":model_signature",
         "//frontend/tensorflow:decode",
         "//frontend/tensorflow:importer",
+        "//frontend/tensorflow:selection",
         "//frontend/tensorflow/checkpoint",
-        "//frontend/tensorflow/import:nodes",
+        "//frontend/tensorflow/graph",
         "//frontend/tensorflow/read",
         "//ir",
         "//ir/text",

@@ -35,8 +35,8 @@ cc_library(
         ":decode",
         ":graph_source",
         "//frontend:model_signature",
+        "//frontend/tensorflow/graph",
         "//frontend/tensorflow/import",
-        "//frontend/tensorflow/import:nodes",
         "//ir",
         "//ops/tf",
         "//passes/lower",
@@ -44,7 +44,30 @@ cc_library(
     ],
 )
 
-exports_files([
-    "selection.cc",
-    "selection.h",
-])
+cc_library(
+    name = "selection",
+    srcs = [
+        "results.cc",
+        "selection.cc",
+    ],
+    hdrs = [
+        "results.h",
+        "selection.h",
+    ],
+    visibility = ["//frontend:__subpackages__"],
+    deps = [
+        ":decode",
+        ":importer",
+        "//frontend:model_signature",
+        "//frontend/tensorflow/graph",
+        "//frontend/tensorflow/read",
+        "//ir",
+        "//ops/tf",
+        "//passes/lower",
+        "//proto",
+        "@com_google_absl//absl/algorithm:container",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "frontend/tensorflow/decode.h"
+#include "frontend/tensorflow/graph/nodes.h"
 #include "frontend/tensorflow/import/emitter.h"
 #include "frontend/tensorflow/import/interface.h"
-#include "frontend/tensorflow/import/nodes.h"
 #include "ir/status.h"
 #include "ops/tf/signature.h"
 #include "passes/lower/lower.h"

@@ -5,7 +5,7 @@
 
 #include "absl/container/node_hash_map.h"
 #include "frontend/tensorflow/decode.h"
-#include "frontend/tensorflow/import/nodes.h"
+#include "frontend/tensorflow/graph/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "frontend/tensorflow/graph/node_graph.h"
 #include "frontend/tensorflow/graph_source.h"
-#include "frontend/tensorflow/import/node_graph.h"
 #include "ir/limits.h"
 
 namespace inlet {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "frontend/tensorflow/decode.h"
-#include "frontend/tensorflow/import/nodes.h"
+#include "frontend/tensorflow/graph/nodes.h"
 #include "ir/status.h"
 #include "ops/tf/signature.h"
 

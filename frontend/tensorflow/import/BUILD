@@ -3,57 +3,17 @@ load("//third_party:cc.bzl", "cc_library")
 package(default_visibility = ["//frontend:__subpackages__"])
 
 cc_library(
-    name = "node_graph",
-    srcs = ["node_graph.cc"],
-    hdrs = ["node_graph.h"],
-    deps = [
-        "//ir",
-        "//proto",
-        "@com_google_absl//absl/container:flat_hash_map",
-        "@com_google_absl//absl/functional:function_ref",
-        "@com_google_absl//absl/status:statusor",
-        "@com_google_absl//absl/strings",
-        "@com_google_absl//absl/types:span",
-    ],
-)
-
-cc_library(
-    name = "nodes",
-    srcs = ["nodes.cc"],
-    hdrs = ["nodes.h"],
-    deps = [
-        ":node_graph",
-        "//frontend/tensorflow:decode",
-        "//ir",
-        "//ops/tf",
-        "//proto",
-        "@com_google_absl//absl/container:flat_hash_map",
-    ],
-)
-
-cc_library(
     name = "import",
     srcs = glob(
         ["*.cc"],
-        exclude = [
-            "*_test.cc",
-            "node_graph.cc",
-            "nodes.cc",
-        ],
+        exclude = ["*_test.cc"],
     ),
-    hdrs = glob(
-        ["*.h"],
-        exclude = [
-            "node_graph.h",
-            "nodes.h",
-        ],
-    ),
+    hdrs = glob(["*.h"]),
     deps = [
-        ":node_graph",
-        ":nodes",
         "//frontend:model_signature",
         "//frontend/tensorflow:decode",
         "//frontend/tensorflow:graph_source",
+        "//frontend/tensorflow/graph",
         "//ir",
         "//ops/tf",
         "//ops/tf:all_ops",

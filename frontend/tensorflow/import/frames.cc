@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "frontend/tensorflow/decode.h"
-#include "frontend/tensorflow/import/nodes.h"
+#include "frontend/tensorflow/graph/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {

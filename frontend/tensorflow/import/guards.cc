@@ -5,8 +5,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "frontend/tensorflow/decode.h"
+#include "frontend/tensorflow/graph/nodes.h"
 #include "frontend/tensorflow/import/depth_first.h"
-#include "frontend/tensorflow/import/nodes.h"
 #include "ir/status.h"
 
 namespace inlet {

@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "frontend/model_signature.h"
-#include "frontend/tensorflow/import/node_graph.h"
+#include "frontend/tensorflow/graph/node_graph.h"
 #include "ir/context.h"
 
 // What a ModelSignature says, in terms of a graph.

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "frontend/tensorflow/import/node_graph.h"
+#include "frontend/tensorflow/graph/node_graph.h"
 #include "ir/graph.h"
 #include "ir/limits.h"
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "frontend/tensorflow/graph/node_graph.h"
 #include "frontend/tensorflow/graph_source.h"
-#include "frontend/tensorflow/import/node_graph.h"
 #include "frontend/tensorflow/read/model_file.h"
 
 namespace inlet {

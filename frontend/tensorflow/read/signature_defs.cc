@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "frontend/tensor_name.h"
 #include "frontend/tensorflow/decode.h"
-#include "frontend/tensorflow/import/nodes.h"
+#include "frontend/tensorflow/graph/nodes.h"
 #include "ir/status.h"
 #include "support/suggest.h"
 

@@ -1,4 +1,4 @@
-#include "frontend/tensorflow/read/results.h"
+#include "frontend/tensorflow/results.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -9,7 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "frontend/tensorflow/decode.h"
-#include "frontend/tensorflow/import/nodes.h"
+#include "frontend/tensorflow/graph/nodes.h"
 #include "ops/tf/registry.h"
 
 namespace inlet {

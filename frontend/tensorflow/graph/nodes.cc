@@ -1,4 +1,4 @@
-#include "frontend/tensorflow/import/nodes.h"
+#include "frontend/tensorflow/graph/nodes.h"
 
 #include <algorithm>
 

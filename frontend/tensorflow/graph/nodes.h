@@ -1,11 +1,11 @@
-#ifndef INLET_FRONTEND_TENSORFLOW_IMPORT_NODES_H_
-#define INLET_FRONTEND_TENSORFLOW_IMPORT_NODES_H_
+#ifndef INLET_FRONTEND_TENSORFLOW_GRAPH_NODES_H_
+#define INLET_FRONTEND_TENSORFLOW_GRAPH_NODES_H_
 
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "frontend/tensorflow/import/node_graph.h"
+#include "frontend/tensorflow/graph/node_graph.h"
 #include "ir/attribute.h"
 #include "ops/tf/signature.h"
 #include "proto/graph.pb.h"
@@ -46,4 +46,4 @@ std::vector<bool> Ancestors(const NodeGraph& graph, const std::vector<int>& root
 
 }  // namespace inlet
 
-#endif  // INLET_FRONTEND_TENSORFLOW_IMPORT_NODES_H_
+#endif  // INLET_FRONTEND_TENSORFLOW_GRAPH_NODES_H_

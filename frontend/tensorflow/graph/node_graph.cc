@@ -1,4 +1,4 @@
-#include "frontend/tensorflow/import/node_graph.h"
+#include "frontend/tensorflow/graph/node_graph.h"
 
 #include <charconv>
 

@@ -1,5 +1,5 @@
-#ifndef INLET_FRONTEND_TENSORFLOW_READ_RESULTS_H_
-#define INLET_FRONTEND_TENSORFLOW_READ_RESULTS_H_
+#ifndef INLET_FRONTEND_TENSORFLOW_RESULTS_H_
+#define INLET_FRONTEND_TENSORFLOW_RESULTS_H_
 
 #include <string>
 #include <vector>
@@ -20,4 +20,4 @@ ResultCandidates FindResults(Model& model);
 
 }  // namespace inlet
 
-#endif  // INLET_FRONTEND_TENSORFLOW_READ_RESULTS_H_
+#endif  // INLET_FRONTEND_TENSORFLOW_RESULTS_H_
