@@ -1,7 +1,9 @@
 #ifndef INLET_PASSES_LOWER_LOWER_H_
 #define INLET_PASSES_LOWER_LOWER_H_
 
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "ir/module.h"
@@ -15,6 +17,9 @@ struct LowerOptions {
   bool keep_unsupported = false;
   // Give the values of the tf module the shapes of what they became, and list its variables.
   bool annotate = false;
+  // For lowering part of a module. A node for which this gives tensors is not lowered: they are its
+  // results. Only identities may use a result for which it has no tensor.
+  std::function<const std::vector<Tensor>*(const Node&)> known_results;
 };
 
 // Builds the core module that means the same as `tf`. Every fault is reported in one error.

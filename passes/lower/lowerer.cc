@@ -71,9 +71,12 @@ Objects Lowerer::LowerRegion(const Region& region) {
 
 void Lowerer::LowerNode(const Node& node) {
   builder_.set_origin(node.origin());
-  Objects results = node.regions().empty()      ? LowerOperator(node)
-                    : node.Is(tf::kWhileRegion) ? LowerLoop(*this, node)
-                                                : LowerBranches(*this, node);
+  Objects results = KnownResults(node);
+  if (results.empty()) {
+    results = node.regions().empty()      ? LowerOperator(node)
+              : node.Is(tf::kWhileRegion) ? LowerLoop(*this, node)
+                                          : LowerBranches(*this, node);
+  }
   if (!Collect(node)) results.clear();
   if (results.empty() && is_lenient_) {
     results = MakeOpaque(node, {});
@@ -86,6 +89,18 @@ void Lowerer::LowerNode(const Node& node) {
     }
     Set(node.result(i), std::move(results[i]));
   }
+}
+
+Objects Lowerer::KnownResults(const Node& node) {
+  const std::vector<Tensor>* known =
+      options_.known_results ? options_.known_results(node) : nullptr;
+  if (known == nullptr) return {};
+  // An empty text stands for the others, since a null object would mean a fault.
+  Objects results(node.result_count(), tf::MakeObject({.kind = tf::Handle::kText}));
+  for (size_t i = 0; i < known->size(); ++i) {
+    if (IsData((*known)[i].dtype())) results[i] = builder_.Const((*known)[i]);
+  }
+  return results;
 }
 
 Objects Lowerer::LowerOperator(const Node& node) {

@@ -58,6 +58,7 @@ class Lowerer {
 
  private:
   void LowerNode(const Node& node);
+  Objects KnownResults(const Node& node);
   Objects LowerOperator(const Node& node);
   Objects MakeOpaque(const Node& node, absl::Span<const tf::Object> operands);
 

@@ -1,0 +1,20 @@
+#ifndef INLET_FRONTEND_TENSORFLOW_IMPORT_EFFECTS_H_
+#define INLET_FRONTEND_TENSORFLOW_IMPORT_EFFECTS_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "frontend/tensorflow/graph/node_graph.h"
+#include "frontend/tensorflow/graph_source.h"
+#include "ir/module.h"
+
+namespace inlet {
+
+// The tf dialect of all that TensorFlow runs when it is asked to run the node `target` and fetch
+// nothing. The module has no inputs or outputs, and its variables have no values.
+absl::StatusOr<std::unique_ptr<Module>> ImportEffects(GraphSource& source, const NodeGraph& graph,
+                                                      int target, const Limits& limits);
+
+}  // namespace inlet
+
+#endif  // INLET_FRONTEND_TENSORFLOW_IMPORT_EFFECTS_H_
