@@ -16,4 +16,5 @@ dependencies:
   - leveldb=1.23
   - eigen=5.0.1
   - nlohmann_json=3.12.0
+  - onnxruntime-cpp=1.24.2=*cpu  # For tests only.
   - patchelf

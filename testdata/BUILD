@@ -26,5 +26,8 @@ filegroup(
 
 test_suite(
     name = "operators_test",
-    tests = ["//tests:operators_test"],
+    tests = [
+        "//tests:onnx_test",
+        "//tests:operators_test",
+    ],
 )

@@ -2,21 +2,65 @@ load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
-cc_test(
-    name = "operators_test",
-    srcs = ["operators_test.cc"],
+cc_library(
+    name = "operator_cases",
+    testonly = True,
+    srcs = ["operator_cases.cc"],
+    hdrs = ["operator_cases.h"],
     data = ["//testdata:operator_cases"],
     deps = [
-        "//frontend",
+        "//frontend:model_signature",
         "//frontend/tensorflow:decode",
         "//ir",
-        "//ops/tf",
         "//proto",
-        "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/log:check",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
         "@com_google_protobuf//:protobuf",
+    ],
+)
+
+cc_test(
+    name = "operators_test",
+    size = "small",
+    srcs = ["operators_test.cc"],
+    deps = [
+        ":operator_cases",
+        "//frontend",
+        "//ir",
+        "//ops/tf",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_library(
+    name = "onnxruntime",
+    testonly = True,
+    srcs = ["onnxruntime.cc"],
+    hdrs = ["onnxruntime.h"],
+    deps = [
+        "//ir",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+        "@onnxruntime",
+    ],
+)
+
+cc_test(
+    name = "onnx_test",
+    srcs = ["onnx_test.cc"],
+    deps = [
+        ":onnxruntime",
+        ":operator_cases",
+        "//frontend",
+        "//ir",
+        "//proto",
+        "//tools/onnx",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )
 

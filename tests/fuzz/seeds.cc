@@ -34,7 +34,7 @@ std::string Read(const fs::path& path) {
 template <typename Message>
 Message Parse(const std::string& text) {
   Message message;
-  CHECK(google::protobuf::TextFormat::ParseFromString(text, &message));
+  CHECK(google::protobuf::TextFormat::MergeFromString(text, &message));
   return message;
 }
 

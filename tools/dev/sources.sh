@@ -18,3 +18,10 @@ generate_headers() {
   targets="$(./bazelw query --noshow_progress 'filter("[.]h$", kind("generated file", //...:*))')"
   xargs ./bazelw build --noshow_progress --show_result=0 <<<"$targets"
 }
+
+# python_tool PROGRAM [ARGUMENT...]: runs a program of the generators' environment.
+python_tool() {
+  local python_prefix
+  python_prefix="$(environment "$root/testdata/generate/environment.yml")" || return
+  PYTHONDONTWRITEBYTECODE=1 "$python_prefix/bin/$1" "${@:2}"
+}
