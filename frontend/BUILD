@@ -6,7 +6,8 @@ cc_library(
     name = "frontend",
     srcs = [
         "frontend.cc",
-        "inspect.cc",
+        "text_reader.cc",
+        "text_reader.h",
     ],
     hdrs = [
         "frontend.h",
@@ -14,22 +15,32 @@ cc_library(
     ],
     deps = [
         ":model_signature",
-        "//frontend/tensorflow:decode",
-        "//frontend/tensorflow:importer",
-        "//frontend/tensorflow:selection",
-        "//frontend/tensorflow/checkpoint",
-        "//frontend/tensorflow/graph",
-        "//frontend/tensorflow/read",
+        ":reader",
+        "//frontend/tensorflow",
         "//ir",
         "//ir/text",
         "//ops/core",
         "//ops/tf",
-        "//ops/tf:all_ops",
         "//passes",
-        "//passes/lower",
-        "@com_google_absl//absl/container:flat_hash_set",
+        "//support",
         "@com_google_absl//absl/status:statusor",
-        "@com_google_absl//absl/strings",
+    ],
+)
+
+# What the reader of a format depends on.
+cc_library(
+    name = "reader",
+    srcs = ["reader.cc"],
+    hdrs = [
+        "inspect.h",
+        "load_options.h",
+        "reader.h",
+    ],
+    deps = [
+        ":model_signature",
+        "//ir",
+        "//passes",
+        "@com_google_absl//absl/status:statusor",
     ],
 )
 
@@ -64,6 +75,7 @@ cc_test(
     deps = [
         ":frontend",
         ":model_signature",
+        ":reader",
         "//frontend/tensorflow:decode",
         "//frontend/tensorflow/checkpoint",
         "//ir",

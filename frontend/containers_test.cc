@@ -298,7 +298,7 @@ TEST(SavedModelTest, SeveralSignaturesNeedAChoice) {
   EXPECT_EQ(report.signatures.at(0).inputs.at(0).key, "data");
   EXPECT_EQ(report.function_count, 2);
   EXPECT_THAT(report.checkpoint, testing::EndsWith("variables/variables"));
-  EXPECT_THAT(report.import_command, ElementsAre("inlet", "import", model, "--signature=one"));
+  EXPECT_THAT(report.import_options, ElementsAre(Hint{Option::kSignature, "one"}));
 }
 
 TEST(SavedModelTest, TheInitOperationRunsAfterTheRestore) {

@@ -176,10 +176,10 @@ TEST(FrontendTest, InspectsWhatCannotBeImported) {
     if (op.needed && !op.supported) lacking.push_back(op.name);
   }
   EXPECT_THAT(lacking, ElementsAre("Blur"));
-  EXPECT_THAT(report.import_command, ElementsAre("inlet", "import", path, "--keep-unsupported"));
+  EXPECT_THAT(report.import_options, ElementsAre(Hint{Option::kKeepUnsupported}));
 
   WriteFile(path, Binary(NodeText("next", "Pipeline") + FloatOpText("y", "Relu", {"next:1"})));
-  EXPECT_EQ(Inspect(path)->import_command.back(), "--inputs=next:1");
+  EXPECT_THAT(Inspect(path)->import_options, ElementsAre(Hint{Option::kInputs, "next:1"}));
 }
 
 TEST(FrontendTest, AModuleOutlivesItsFrontendAndItsFile) {

@@ -44,7 +44,7 @@ TEST(ImporterTest, ACutTakesItsTypeFromAboveOrFromItsConsumers) {
   EXPECT_THAT(InterfaceOf(Load(graph, Select("t[min]", "t"))), HasSubstr("cannot name a size"));
   EXPECT_THAT(InterfaceOf(Load(graph, Select("t,t:0", "t"))), HasSubstr("listed twice"));
   EXPECT_THAT(InterfaceOf(Load(graph, Select("", "y"))),
-              AllOf(HasSubstr("Acme: 1 node, 'odd'"), HasSubstr("--inputs='odd:0'")));
+              AllOf(HasSubstr("Acme: 1 node, 'odd'"), HasSubstr("inputs='odd:0'")));
   EXPECT_EQ(InterfaceOf(Load(graph, Select("", "y"), {.keep_unsupported = true})),
             "x:0 float32[2, 3] -> y:0 float32[*]");
 }

@@ -11,6 +11,7 @@
 #include "frontend/model_signature.h"
 #include "ir/attribute.h"
 #include "ir/dtype.h"
+#include "ir/hint.h"
 
 namespace inlet {
 
@@ -41,14 +42,15 @@ struct Inspection {
   };
 
   std::string file;       // The one that holds the graph.
-  std::string container;  // "GraphDef", "MetaGraph" or "SavedModel".
+  std::string container;  // Such as "GraphDef", "MetaGraph" or "SavedModel".
   bool is_text = false;
-  std::string tensorflow_version;  // Empty if not stated.
-  std::string checkpoint;          // Empty if none was found.
+  std::string producer;          // What wrote the file, such as "TensorFlow".
+  std::string producer_version;  // Empty if not stated.
+  std::string checkpoint;        // Empty if none was found.
 
-  std::vector<Signature> signatures;  // Of every MetaGraph.
+  std::vector<Signature> signatures;  // Of every graph in the file.
 
-  // The rest describes one MetaGraph: the one that an import would choose, or else the first.
+  // The rest describes one graph: the one that an import would choose, or else the first.
   int64_t node_count = 0;  // With those of functions.
   int64_t function_count = 0;
   // Candidates, in the file's order; empty if there are signatures.
@@ -60,9 +62,9 @@ struct Inspection {
   std::vector<Operator> operators;  // The most frequent first. Calls by name are left out.
 
   // What else an import would complain of or mention.
-  std::vector<std::string> notes;
-  // The command to try, as words that are not yet quoted: {"inlet", "import", PATH, flags...}.
-  std::vector<std::string> import_command;
+  std::vector<Diagnostic> notes;
+  // The options with which to try an import.
+  std::vector<Hint> import_options;
 };
 
 // Works on a model that cannot be imported, and reads no weights. Of `selection`, the tags, key and

@@ -5,12 +5,20 @@ package(default_visibility = ["//visibility:public"])
 # Apart from the rest, because //support uses it too.
 cc_library(
     name = "status",
-    srcs = ["status.cc"],
-    hdrs = ["status.h"],
+    srcs = [
+        "hint.cc",
+        "status.cc",
+    ],
+    hdrs = [
+        "hint.h",
+        "status.h",
+    ],
     deps = [
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:cord",
     ],
 )
 
@@ -20,6 +28,7 @@ cc_library(
         ["*.cc"],
         exclude = [
             "*_test.cc",
+            "hint.cc",
             "status.cc",
         ],
     ),

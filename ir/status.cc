@@ -28,7 +28,10 @@ size_t PrintableLength(std::string_view text) {
 
 absl::Status WithContext(const absl::Status& status, std::string_view where) {
   if (status.ok()) return status;
-  return {status.code(), absl::StrCat(where, ": ", status.message())};
+  absl::Status result(status.code(), absl::StrCat(where, ": ", status.message()));
+  status.ForEachPayload(
+      [&](std::string_view key, const absl::Cord& payload) { result.SetPayload(key, payload); });
+  return result;
 }
 
 std::string Printable(std::string_view name) {

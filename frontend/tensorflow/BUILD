@@ -3,6 +3,35 @@ load("//third_party:cc.bzl", "cc_library")
 package(default_visibility = ["//:after_passes"])
 
 cc_library(
+    name = "tensorflow",
+    srcs = [
+        "inspect.cc",
+        "inspect.h",
+        "reader.cc",
+    ],
+    hdrs = ["reader.h"],
+    visibility = ["//frontend:__subpackages__"],
+    deps = [
+        ":decode",
+        ":importer",
+        ":selection",
+        "//frontend:reader",
+        "//frontend/tensorflow/checkpoint",
+        "//frontend/tensorflow/graph",
+        "//frontend/tensorflow/read",
+        "//ir",
+        "//ops/tf",
+        "//ops/tf:all_ops",
+        "//passes/lower",
+        "//proto",
+        "//support",
+        "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
     name = "decode",
     srcs = ["decode.cc"],
     hdrs = ["decode.h"],

@@ -43,9 +43,9 @@ std::string Chosen(const std::vector<std::string>& tensors) {
 
 }  // namespace
 
-absl::StatusOr<ModelSignature> ResolveInterface(Model& model, const ModelSignature& request,
-                                                const Limits& limits,
-                                                const std::function<void(std::string_view)>& note) {
+absl::StatusOr<ModelSignature> ResolveInterface(
+    Model& model, const ModelSignature& request, const Limits& limits,
+    const std::function<void(const Diagnostic&)>& note) {
   INLET_ASSIGN_OR_RETURN(const SignatureEntry* signature, ChooseSignature(model, request));
   if (signature != nullptr) return ApplySignature(model, signature->value(), request);
   if (!request.outputs.empty()) return request;

@@ -10,6 +10,7 @@
 #include "frontend/model_signature.h"
 #include "frontend/tensorflow/read/model.h"
 #include "ir/attribute.h"
+#include "ir/hint.h"
 #include "ir/limits.h"
 
 namespace inlet {
@@ -17,7 +18,7 @@ namespace inlet {
 // `request` as the importer needs it: with outputs, and with tensor names in place of keys.
 absl::StatusOr<ModelSignature> ResolveInterface(Model& model, const ModelSignature& request,
                                                 const Limits& limits,
-                                                const std::function<void(std::string_view)>& note);
+                                                const std::function<void(const Diagnostic&)>& note);
 
 struct PartialType {
   DType dtype = DType::kUnknown;

@@ -5,13 +5,14 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/strings/str_join.h"
+#include "ir/hint.h"
 #include "ir/module.h"
 #include "ir/status.h"
 
 namespace inlet {
 namespace {
 
-// Tensors below `node` that --inputs could name: of the graph itself, and holding numbers.
+// Tensors below `node` that could be inputs: of the graph itself, and holding numbers.
 std::string SuggestCut(const Node* node) {
   for (int steps = 0; node != nullptr && !node->is_boundary() && steps < 16; ++steps) {
     if (node->parent().owner() != nullptr || node->origin().empty()) return "";
@@ -20,7 +21,7 @@ std::string SuggestCut(const Node* node) {
     for (const Value result : node->results()) {
       if (result.is_unused()) continue;
       if (IsData(result.dtype()) && node->origin().rep()->first == nullptr) {
-        tensors.push_back(absl::StrCat(Printable(node->origin().Name()), ":", result.index()));
+        tensors.push_back(absl::StrCat(node->origin().Name(), ":", result.index()));
       }
       user = result.first_use()->user;
     }
@@ -30,7 +31,7 @@ std::string SuggestCut(const Node* node) {
   return "";
 }
 
-std::string DescribeUnknown(absl::Span<const Node* const> nodes) {
+Diagnostic DescribeUnknown(absl::Span<const Node* const> nodes) {
   absl::btree_map<std::string_view, std::vector<const Node*>> by_name;
   for (const Node* node : nodes) by_name[node->attr("_op").s()].push_back(node);
   std::string text =
@@ -41,11 +42,10 @@ std::string DescribeUnknown(absl::Span<const Node* const> nodes) {
                     Quoted(users.front()->origin().Name()));
   }
   const std::string cut = SuggestCut(nodes.back());
-  absl::StrAppend(&text, "\nCut the graph below them with ",
-                  cut.empty() ? "--inputs" : absl::StrCat("--inputs='", cut, "'"),
-                  " or above them with --outputs, or keep them as opaque calls with "
-                  "--keep-unsupported.");
-  return text;
+  const Hint inputs = cut.empty() ? Hint{Option::kInputs} : Hint{Option::kInputs, cut};
+  return Diagnostic(text, "\nCut the graph below them with ", inputs, " or above them with ",
+                    Hint{Option::kOutputs}, ", or keep them as opaque calls with ",
+                    Hint{Option::kKeepUnsupported}, ".");
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ std::string DescribeUnknown(absl::Span<const Node* const> nodes) {
 absl::Status Report(absl::Span<const Fault> faults) {
   constexpr size_t kMostShown = 10;
   std::vector<const Node*> unknown;
-  std::vector<std::string> lines;
+  std::vector<Diagnostic> lines;
   size_t others = 0;
   absl::StatusCode code = absl::StatusCode::kOk;
   for (const Fault& fault : faults) {
@@ -61,8 +61,8 @@ absl::Status Report(absl::Span<const Fault> faults) {
       unknown.push_back(fault.node);
     } else if (++others <= kMostShown) {
       if (others == 1) code = fault.status.code();
-      lines.push_back(absl::StrCat(fault.node != nullptr ? fault.node->Describe() + ": " : "",
-                                   fault.status.message()));
+      lines.emplace_back(fault.node != nullptr ? fault.node->Describe() + ": " : "",
+                         Diagnostic::Of(fault.status));
     }
   }
   if (others > kMostShown) lines.push_back(absl::StrCat("and ", others - kMostShown, " more"));
@@ -70,7 +70,9 @@ absl::Status Report(absl::Span<const Fault> faults) {
     code = absl::StatusCode::kUnimplemented;
     lines.insert(lines.begin(), DescribeUnknown(unknown));
   }
-  return {code, absl::StrJoin(lines, "\n")};
+  Diagnostic all;
+  for (const Diagnostic& line : lines) all.Append(all.text().empty() ? "" : "\n", line);
+  return all.ToStatus(code);
 }
 
 }  // namespace inlet

@@ -18,7 +18,6 @@ cc_library(
         "//ops/tf",
         "//passes",
         "//passes/backend",
-        "//passes/lower",
         "//support:npy",
         "//support:output_file",
         "//tools/onnx",

@@ -207,7 +207,8 @@ TEST_F(Cli, ReadsItsTextFormWithTheSideFile) {
   }
   EXPECT_EQ(Inlet("import wide.inlet --emit=json --out=wide.inlet.weights").status, 1);
   EXPECT_EQ(Inlet("import wide.inlet --level=tf").status, 1);
-  EXPECT_EQ(Inlet("import wide.inlet --outputs=c").status, 1);
+  EXPECT_EQ(Inlet("import wide.inlet --outputs=c").status, 0);
+  EXPECT_THAT(Inlet("import wide.inlet --outputs=other").err, HasSubstr("leave out --outputs"));
 }
 
 TEST_F(Cli, FeedsInputsParametersAndAnyOtherTensor) {

@@ -41,7 +41,7 @@ int Execute(absl::Span<const std::string> words, Session& session) {
   console.HideProgress();
   if (session.options.timings) session.PrintTimings();
   if (status.ok()) return 0;
-  console.Error(status.message());
+  console.Error(Diagnostic::Of(status));
   return kRefused;
 }
 

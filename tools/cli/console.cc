@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "support/output_file.h"
+#include "tools/cli/hints.h"
 
 namespace inlet::cli {
 namespace {
@@ -104,12 +105,12 @@ Console::Console(int descriptor) : descriptor_(descriptor), paint_(descriptor) {
 
 Console::~Console() = default;
 
-void Console::Error(std::string_view message) {
-  Write(absl::StrCat(paint_(Colour::kRed, "error: "), message, "\n"));
+void Console::Error(const Diagnostic& message) {
+  Write(absl::StrCat(paint_(Colour::kRed, "error: "), WithFlags(message), "\n"));
 }
 
-void Console::Note(std::string_view message) {
-  Write(absl::StrCat(paint_(Colour::kCyan, "note: "), message, "\n"));
+void Console::Note(const Diagnostic& message) {
+  Write(absl::StrCat(paint_(Colour::kCyan, "note: "), WithFlags(message), "\n"));
 }
 
 void Console::Write(std::string_view text) {

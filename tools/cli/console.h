@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "ir/hint.h"
+
 namespace inlet::cli {
 
 enum class Colour : uint8_t { kBold = 1, kRed = 31, kGreen = 32, kCyan = 36 };
@@ -27,8 +29,8 @@ class Console {
   explicit Console(int descriptor);
   ~Console();
 
-  void Error(std::string_view message);
-  void Note(std::string_view message);
+  void Error(const Diagnostic& message);
+  void Note(const Diagnostic& message);
   void Write(std::string_view text);
 
   // A total of 0 means that it is not known.

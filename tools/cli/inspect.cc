@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "ir/status.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/display.h"
+#include "tools/cli/hints.h"
 #include "tools/cli/json.h"
 
 namespace inlet::cli {
@@ -86,20 +83,10 @@ void WriteOperators(const std::vector<Inspection::Operator>& operators, Report& 
   report.List("Unsupported operators that the outputs do not need", harmless, 2);
 }
 
-// Names come from the model, and the user will paste this into a shell.
-std::string ShellWord(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return absl::ascii_isalnum(c) || absl::StrContains("_-=/.,:+@", c);
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  if (Printable(word) != word) return absl::StrCat("$'", absl::CEscape(word), "'");
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
-}
-
-void WriteText(const Inspection& found, std::string_view signature, Report& report) {
+void WriteText(const Inspection& found, const Options& options, Report& report) {
   std::vector<std::string> facts = {absl::StrCat(found.is_text ? "text " : "", found.container)};
-  if (!found.tensorflow_version.empty()) {
-    facts.push_back("TensorFlow " + Printable(found.tensorflow_version));
+  if (!found.producer_version.empty()) {
+    facts.push_back(Printable(absl::StrCat(found.producer, " ", found.producer_version)));
   }
   facts.push_back(Count(found.node_count, "node"));
   if (found.function_count > 0) facts.push_back(Count(found.function_count, "function"));
@@ -107,7 +94,8 @@ void WriteText(const Inspection& found, std::string_view signature, Report& repo
   if (!found.checkpoint.empty()) facts.push_back("checkpoint " + Printable(found.checkpoint));
   report.List(Printable(found.file), facts);
 
-  WriteSignatures(found.signatures, signature.empty() ? "serving_default" : signature, report);
+  WriteSignatures(found.signatures,
+                  options.signature.empty() ? "serving_default" : options.signature, report);
   report.Table("Candidate inputs", Rows(found.inputs), kMostTensors);
   report.Table("Candidate outputs", Rows(found.outputs), kMostTensors);
   report.Table(absl::StrCat("Variables (", found.variables.size(), ", ",
@@ -116,28 +104,25 @@ void WriteText(const Inspection& found, std::string_view signature, Report& repo
   WriteOperators(found.operators, report);
 
   std::vector<Row> notes;
-  for (const std::string& note : found.notes) notes.push_back({Printable(note)});
+  for (const Diagnostic& note : found.notes) notes.push_back({Printable(WithFlags(note))});
   report.Table("Notes", notes, kMostTensors);
   const auto append = [](std::string* text, const std::string& word) { *text += ShellWord(word); };
-  report.Table("To import it", {{absl::StrJoin(found.import_command, " ", append)}});
+  report.Table("To import it",
+               {{absl::StrJoin(SuggestedCommand(options.model, found), " ", append)}});
 }
 
 }  // namespace
 
 absl::Status InspectCommand(Session& session) {
   const Options& options = session.options;
-  INLET_REQUIRE(!session.IsTextForm(), Quoted(options.model),
-                " is in inlet's text form; 'inlet import' prints its summary");
   INLET_ASSIGN_OR_RETURN(const ModelSignature selection, session.Selection());
-  session.console.ShowProgress("read");
-  INLET_ASSIGN_OR_RETURN(const Inspection found,
-                         Inspect(options.model, selection, options.load.format));
+  INLET_ASSIGN_OR_RETURN(const Inspection found, session.Inspect(selection));
   return session.Emit(options.out, [&](OutputFile& out, Painter paint) {
     if (options.emit == "json") {
-      WriteJson(found, out);
+      WriteJson(found, options.model, out);
     } else {
       Report report(out, paint);
-      WriteText(found, options.signature, report);
+      WriteText(found, options, report);
     }
     return absl::OkStatus();
   });

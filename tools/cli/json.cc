@@ -8,6 +8,7 @@
 #include "nlohmann/json.hpp"
 #include "ops/tf/registry.h"
 #include "tools/cli/display.h"
+#include "tools/cli/hints.h"
 
 namespace inlet::cli {
 namespace {
@@ -251,11 +252,14 @@ Json CoreOperatorJson(const OpDef& op) {
 
 void WriteJson(const Module& module, OutputFile& out) { ModuleWriter(module, out).Write(); }
 
-void WriteJson(const Inspection& inspection, OutputFile& out) {
+void WriteJson(const Inspection& inspection, const std::string& model, OutputFile& out) {
   const Json json = {{"file", inspection.file},
                      {"container", inspection.container},
                      {"encoding", inspection.is_text ? "text" : "binary"},
-                     {"tensorflow_version", inspection.tensorflow_version},
+                     {"producer", inspection.producer},
+                     {"producer_version", inspection.producer_version},
+                     {"tensorflow_version",
+                      inspection.producer == "TensorFlow" ? inspection.producer_version : ""},
                      {"checkpoint", inspection.checkpoint},
                      {"node_count", inspection.node_count},
                      {"function_count", inspection.function_count},
@@ -266,8 +270,8 @@ void WriteJson(const Inspection& inspection, OutputFile& out) {
                      {"outputs", Map(inspection.outputs, TensorInfoJson)},
                      {"variables", Map(inspection.variables, TensorInfoJson)},
                      {"operators", Map(inspection.operators, UsageJson)},
-                     {"notes", inspection.notes},
-                     {"import_command", inspection.import_command}};
+                     {"notes", Map(inspection.notes, WithFlags)},
+                     {"import_command", SuggestedCommand(model, inspection)}};
   std::string_view separator = "{";
   for (auto entry = json.begin(); entry != json.end(); ++entry) {
     out.Print(std::exchange(separator, ",\n"), Dump(entry.key()), ":", Dump(*entry));

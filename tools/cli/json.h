@@ -11,7 +11,7 @@
 namespace inlet::cli {
 
 void WriteJson(const Module& module, OutputFile& out);
-void WriteJson(const Inspection& inspection, OutputFile& out);
+void WriteJson(const Inspection& inspection, const std::string& model, OutputFile& out);
 void WriteJson(const std::vector<const OpDef*>& operators, OutputFile& out);
 
 }  // namespace inlet::cli

@@ -10,7 +10,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "frontend/model_signature.h"
+#include "frontend/frontend.h"
 #include "ir/module.h"
 #include "support/output_file.h"
 #include "tools/cli/console.h"
@@ -26,9 +26,9 @@ class Session {
 
   // The part of the model that the flags select.
   absl::StatusOr<ModelSignature> Selection() const;
-  bool IsTextForm() const;
   // Imports the model, which may be in inlet's text form. It lives until the next call.
   absl::StatusOr<const Module*> Load(const ModelSignature& selection);
+  absl::StatusOr<Inspection> Inspect(const ModelSignature& selection);
 
   // What no output may overwrite.
   std::vector<std::string> ModelPaths() const { return {options.model, options.checkpoint}; }
@@ -45,7 +45,6 @@ class Session {
 
  private:
   LoadOptions WithCallbacks(LoadOptions load);
-  absl::Status LoadTextForm(const LoadOptions& load);
   void AddTime(std::string_view stage, std::chrono::nanoseconds time);
 
   int out_;

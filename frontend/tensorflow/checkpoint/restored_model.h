@@ -14,6 +14,7 @@
 #include "frontend/tensorflow/checkpoint/checkpoint.h"
 #include "frontend/tensorflow/graph_source.h"
 #include "frontend/tensorflow/read/model.h"
+#include "ir/hint.h"
 
 namespace inlet {
 
@@ -24,7 +25,7 @@ struct RestoreOptions {
   bool names_are_keys = false;
   bool verify_checksums = true;
   Limits limits;
-  std::function<void(std::string_view)> note;
+  std::function<void(const Diagnostic&)> note;
   Checkpoint::Progress progress;
 };
 

@@ -1,4 +1,4 @@
-#include "frontend/inspect.h"
+#include "frontend/tensorflow/inspect.h"
 
 #include <algorithm>
 #include <map>
@@ -14,7 +14,6 @@
 #include "frontend/tensorflow/results.h"
 #include "frontend/tensorflow/selection.h"
 #include "ir/status.h"
-#include "ir/text/parser.h"
 #include "ops/tf/registry.h"
 #include "support/mapped_file.h"
 
@@ -50,7 +49,7 @@ class Inspector {
   Inspector(Model& model, Inspection& report) : model_(model), report_(report) {}
 
   absl::Status Run(const ModelSignature& selection) {
-    report_.tensorflow_version = model_.meta_graph().meta_info_def().tensorflow_version();
+    report_.producer_version = model_.meta_graph().meta_info_def().tensorflow_version();
     const bool has_signatures = !Signatures(model_.meta_graph()).empty();
     if (has_signatures || !selection.key.empty()) {
       INLET_RETURN_IF_ERROR(TrySignature(selection.key));
@@ -72,7 +71,7 @@ class Inspector {
     if (!key.empty()) INLET_RETURN_IF_ERROR(chosen.status());
     const SignatureEntry* signature = chosen.ok() ? *chosen : Signatures(model_.meta_graph())[0];
     if (!chosen.ok() || !key.empty()) {
-      report_.import_command.push_back("--signature=" + signature->key());
+      report_.import_options.push_back({Option::kSignature, signature->key()});
     }
     for (const TensorEntry& output : signature->value().outputs()) {
       roots_.push_back(NodeOfTensor(model_.nodes(), output.value().name()));
@@ -90,12 +89,14 @@ class Inspector {
       report_.outputs.push_back({results.tensors[i], "", types[i].dtype, types[i].shape});
     }
     if (results.tensors.empty()) {
-      report_.notes.emplace_back("found no result that nothing uses; name one with --outputs");
+      report_.notes.emplace_back("found no result that nothing uses; name one with ",
+                                 Hint{Option::kOutputs});
     } else if (results.is_training && results.tensors.size() > 1) {
-      report_.notes.emplace_back("this graph also trains; choose its results with --outputs");
+      report_.notes.emplace_back("this graph also trains; choose its results with ",
+                                 Hint{Option::kOutputs});
       // Graphs tend to be built towards their main result.
       results.tensors = {results.tensors.back()};
-      report_.import_command.push_back("--outputs=" + results.tensors[0]);
+      report_.import_options.push_back({Option::kOutputs, results.tensors[0]});
     }
     for (const std::string& tensor : results.tensors)
       roots_.push_back(NodeOfTensor(model_.nodes(), tensor));
@@ -122,8 +123,8 @@ class Inspector {
       info.name += ":0";
       if (is_needed && !info.shape && IsData(info.dtype) && IsPlaceholderOp(node.op()) &&
           !std::exchange(noted_rank, true)) {
-        report_.notes.push_back(absl::StrCat("the rank of ", Quoted(info.name),
-                                             " is unknown; state its shape with --inputs"));
+        report_.notes.emplace_back("the rank of ", Quoted(info.name),
+                                   " is unknown; state its shape with ", Hint{Option::kInputs});
       }
       report_.inputs.push_back(std::move(info));
     }
@@ -196,11 +197,11 @@ class Inspector {
       report_.operators.push_back(std::move(op));
     }
     std::ranges::stable_sort(report_.operators, std::greater(), &Inspection::Operator::count);
-    if (lacks_operator) report_.import_command.push_back(WayAroundUnsupported(needed));
+    if (lacks_operator) report_.import_options.push_back(WayAroundUnsupported(needed));
   }
 
   // Operators that no numbers are fed into, such as decoders and pipelines, are best cut off.
-  std::string WayAroundUnsupported(const std::vector<bool>& needed) {
+  Hint WayAroundUnsupported(const std::vector<bool>& needed) {
     const NodeGraph& graph = model_.nodes();
     const auto is_unsupported = [&](int node) {
       const std::string& op = graph.def(node).op();
@@ -224,7 +225,8 @@ class Inspector {
       takes_numbers |= above[node] && IsPlaceholderOp(graph.def(node).op()) &&
                        IsData(DecodeDType(FindAttr(graph.def(node), "dtype").type()));
     }
-    return takes_numbers ? "--keep-unsupported" : "--inputs=" + absl::StrJoin(tensors, ",");
+    if (takes_numbers) return {Option::kKeepUnsupported};
+    return {Option::kInputs, absl::StrJoin(tensors, ",")};
   }
 
   Model& model_;
@@ -234,8 +236,12 @@ class Inspector {
   std::map<std::string_view, Inspection::Operator> operators_;
 };
 
-absl::Status InspectFile(std::unique_ptr<ModelFile> file, const ModelLocation& location,
-                         const ModelSignature& selection, Inspection& report) {
+}  // namespace
+
+absl::StatusOr<Inspection> InspectModelFile(std::unique_ptr<ModelFile> file,
+                                            const ModelLocation& location, const ReadJob& job) {
+  const ModelSignature& selection = job.request;
+  Inspection report{.producer = "TensorFlow"};
   constexpr std::string_view kContainers[] = {"GraphDef", "MetaGraph", "SavedModel"};
   const Content content = file->content();
   report.container = kContainers[static_cast<int>(content.container)];
@@ -253,38 +259,22 @@ absl::Status InspectFile(std::unique_ptr<ModelFile> file, const ModelLocation& l
   INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model,
                          Model::Open(std::move(file), chosen.value_or(0)));
   if (!chosen.ok() || !selection.tags.empty()) {
-    report.import_command.push_back("--tags=" + absl::StrJoin(TagsOf(model->meta_graph()), ","));
+    report.import_options.push_back(
+        {Option::kTags, absl::StrJoin(TagsOf(model->meta_graph()), ",")});
   }
   INLET_ASSIGN_OR_RETURN(const std::optional<CheckpointFiles> checkpoint,
                          LocateCheckpoint(selection.checkpoint, location, content.container));
   if (!selection.checkpoint.empty()) {
-    report.import_command.push_back("--checkpoint=" + selection.checkpoint);
+    report.import_options.push_back({Option::kCheckpoint, selection.checkpoint});
   }
   INLET_RETURN_IF_ERROR(Inspector(*model, report).Run(selection));
   if (checkpoint &&
       (!checkpoint->v1_tables.empty() || MappedFile::Open(checkpoint->prefix + ".index").ok())) {
     report.checkpoint = checkpoint->prefix;
   } else if (!report.variables.empty()) {
-    report.notes.emplace_back("found no checkpoint for the variables; name one with --checkpoint");
+    report.notes.emplace_back("found no checkpoint for the variables; name one with ",
+                              Hint{Option::kCheckpoint});
   }
-  return absl::OkStatus();
-}
-
-}  // namespace
-
-absl::StatusOr<Inspection> Inspect(std::string_view path, const ModelSignature& selection,
-                                   Format format) {
-  INLET_ASSIGN_OR_RETURN(const ModelLocation location, LocateModel(std::string(path)));
-  INLET_ASSIGN_OR_RETURN(const std::shared_ptr<const MappedFile> mapped,
-                         MappedFile::Open(location.file));
-  INLET_REQUIRE(!LooksLikeText(mapped->bytes()), Printable(location.file),
-                ": this is inlet's own text form; 'inlet import' prints its summary");
-  INLET_ASSIGN_OR_RETURN(std::unique_ptr<ModelFile> file,
-                         ModelFile::Parse({mapped->bytes(), mapped}, format, location.file));
-  Inspection report{.file = location.file,
-                    .import_command = {"inlet", "import", std::string(path)}};
-  const absl::Status status = InspectFile(std::move(file), location, selection, report);
-  if (!status.ok()) return WithContext(status, Printable(location.file));
   return report;
 }
 

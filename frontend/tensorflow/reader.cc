@@ -1,0 +1,121 @@
+#include "frontend/tensorflow/reader.h"
+
+#include "frontend/importer.h"
+#include "frontend/tensorflow/checkpoint/restored_model.h"
+#include "frontend/tensorflow/inspect.h"
+#include "frontend/tensorflow/read/locate.h"
+#include "frontend/tensorflow/read/model.h"
+#include "frontend/tensorflow/selection.h"
+#include "ir/status.h"
+#include "ir/symbols.h"
+#include "ir/verifier.h"
+#include "passes/lower/lower.h"
+
+namespace inlet {
+namespace {
+
+using ModuleOr = absl::StatusOr<std::unique_ptr<Module>>;
+
+// The path may name a checkpoint as well as the graph's file.
+absl::StatusOr<ModelLocation> LocationOf(const ReadJob& job) {
+  if (job.path.empty()) return ModelLocation();
+  return LocateModel(job.path);
+}
+
+absl::StatusOr<RestoreOptions> RestoreOptionsFor(Container container, const ReadJob& job) {
+  const LoadOptions& options = job.options;
+  RestoreOptions restore{
+      .names_are_keys = container != Container::kSavedModel || !job.request.checkpoint.empty(),
+      .verify_checksums = options.verify_checksums,
+      .limits = options.limits,
+      .note = options.note};
+  if (options.progress) restore.progress = std::bind_front(options.progress, "checksums");
+  INLET_ASSIGN_OR_RETURN(const ModelLocation location, LocationOf(job));
+  INLET_ASSIGN_OR_RETURN(restore.checkpoint,
+                         LocateCheckpoint(job.request.checkpoint, location, container));
+  return restore;
+}
+
+// The messages end with this call, before lowering needs the memory.
+ModuleOr BuildTfDialect(std::unique_ptr<ModelFile> file, ReadJob& job) {
+  const LoadOptions& options = job.options;
+  INLET_ASSIGN_OR_RETURN(RestoreOptions restore, RestoreOptionsFor(file->content().container, job));
+  INLET_ASSIGN_OR_RETURN(const int meta_graph, ChooseMetaGraph(*file, job.request.tags));
+  INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model,
+                         Model::Open(std::move(file), meta_graph));
+  job.BeginStage("select");
+  INLET_ASSIGN_OR_RETURN(const ModelSignature signature,
+                         ResolveInterface(*model, job.request, options.limits, options.note));
+  job.BeginStage("import");
+  RestoredModel source(*model, std::move(restore));
+  ModuleOr module = ImportGraph(source, model->nodes(), signature, options.limits);
+  job.SplitOffStage("checkpoint", source.time());
+  return module;
+}
+
+ModuleOr ImportModelFile(std::unique_ptr<ModelFile> file, ReadJob& job) {
+  if (!file->remark().empty()) job.Note(file->remark());
+  INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module, BuildTfDialect(std::move(file), job));
+  return LowerAsAsked(std::move(module), job);
+}
+
+absl::StatusOr<std::unique_ptr<ModelFile>> Parse(const ReadJob& job) {
+  return ModelFile::Parse({job.bytes, job.owner}, job.options.format, job.name());
+}
+
+class TensorFlow final : public Reader {
+ public:
+  std::string_view name() const override { return "tensorflow"; }
+
+  absl::StatusOr<std::string> Locate(const std::string& path) const override {
+    INLET_ASSIGN_OR_RETURN(const ModelLocation location, LocateModel(path));
+    return location.file;
+  }
+
+  bool Recognizes(std::string_view bytes) const override {
+    const absl::StatusOr<Content> content = Sniff(bytes, Format::kDetect);
+    return content.ok() && !content->is_text;
+  }
+
+  absl::StatusOr<Inspection> Inspect(ReadJob& job) const override {
+    INLET_ASSIGN_OR_RETURN(std::unique_ptr<ModelFile> file, Parse(job));
+    INLET_ASSIGN_OR_RETURN(const ModelLocation location, LocationOf(job));
+    return InspectModelFile(std::move(file), location, job);
+  }
+
+  ModuleOr Import(ReadJob& job) const override {
+    INLET_ASSIGN_OR_RETURN(std::unique_ptr<ModelFile> file, Parse(job));
+    return ImportModelFile(std::move(file), job);
+  }
+};
+
+}  // namespace
+
+const Reader& TensorFlowReader() {
+  static const auto* const reader = new TensorFlow();
+  return *reader;
+}
+
+absl::StatusOr<Inspection> InspectGraphDef(const proto::GraphDef& graph, ReadJob& job) {
+  return InspectModelFile(ModelFile::Borrow(graph), {}, job);
+}
+
+ModuleOr ImportGraphDef(const proto::GraphDef& graph, ReadJob& job) {
+  return ImportModelFile(ModelFile::Borrow(graph), job);
+}
+
+ModuleOr LowerAsAsked(std::unique_ptr<Module> module, ReadJob& job) {
+  const LoadOptions& options = job.options;
+  job.BeginStage("lower");
+  ModuleOr core = LowerToCore(*module, {.keep_variables = options.keep_variables,
+                                        .keep_unsupported = options.keep_unsupported,
+                                        .annotate = options.level == Level::kTf});
+  if (!core.ok() || options.level == Level::kCore) return core;
+  core->reset();
+  job.BeginStage("verify");
+  DefineSymbols(*module);
+  INLET_RETURN_IF_ERROR(Verify(*module));
+  return module;
+}
+
+}  // namespace inlet
