@@ -6,6 +6,7 @@ dependencies:
   - lld=21.1.8
   - clang-tools=21.1.8
   - buildifier=8.5.1
+  - sysroot_linux-64=2.28  # The oldest glibc that the package runs on.
   - pkg-config
   - libprotobuf=6.33.5
   - libabseil=20260107.1
