@@ -199,7 +199,24 @@ Value ListBuilder::Gather(List list, Value indices) {
   return Ensure(rows, list.declared, 1);
 }
 
-ListBuilder::Joined ListBuilder::Concat(List list) {
+// Makes each axis at least as long as `shape` says.
+Value ListBuilder::PadTo(Value rows, const Sizes& shape) {
+  const Value missing = b_.Max(b_.Sub(b_.Vector(shape), b_.ShapeOf(rows)), 0);
+  return b_.Pad(rows, Ints(b_.Rank(rows), 0), missing);
+}
+
+ListBuilder::Joined ListBuilder::Concat(List list, Value leading_sizes) {
+  const bool has_leading_sizes = leading_sizes && leading_sizes.dim(0) != 0;
+  const Type& known = list.element ? *list.element : list.declared;
+  if (known.rank() > 0 && (has_leading_sizes || known.dim(0).is_unknown())) {
+    // The first size may differ from element to element, and an empty list needs none.
+    Dims dims = known.dims();
+    dims[0] = Dim::Unknown();
+    const Type element(known.dtype(), dims);
+    if (list.buffer || std::ranges::count_if(dims, &Dim::is_unknown) == 1) {
+      list = Conform(std::move(list), element);
+    }
+  }
   list = WithBuffer(std::move(list));
   Value rows = Rows(list);
   if (!b_.Require(rows.rank() >= 2, "cannot concatenate scalars")) return {};
@@ -209,10 +226,50 @@ ListBuilder::Joined ListBuilder::Concat(List list) {
     return {b_.Reshape(rows, shape), b_.Full({rows.dim(0)}, rows.dim(1), DType::kInt64)};
   }
   rows = TrimToCommonShape(list, rows, list.sizes, 1);
-  const Value lengths = b_.Sub(b_.Gather(list.sizes, 0, 1), 1);
+  // An unwritten element has the length that is given for it, or else the one that all others have.
+  Value lengths = b_.Sub(b_.Gather(list.sizes, 0, 1), 1);
+  const Value is_unwritten = b_.Lt(lengths, 0);
+  const Value longest = b_.ReduceAll("max", lengths);
+  Value assumed =
+      b_.Select(b_.ReduceAll("all", b_.Or(is_unwritten, b_.Eq(lengths, longest))), longest, -1);
+  if (has_leading_sizes) {
+    const Dim count = lengths.dim(0);
+    assumed = b_.Gather(b_.Pad(leading_sizes, {0}, {count}, assumed), b_.Iota(count));
+    Sizes shape = Ints(rows.rank(), 0);
+    shape.parts[1] = b_.Max(b_.ReduceAll("max", assumed), 0);
+    rows = PadTo(rows, shape);
+  }
+  lengths = b_.Select(is_unwritten, assumed, lengths);
   b_.Assert(b_.ReduceAll("all", b_.Ge(lengths, 0)), "a list has an element that was never written");
   const Value is_filled = b_.Lt(b_.Iota(rows.dim(1)), b_.ExpandDims(lengths, {1}));
   return {b_.GatherNd(rows, b_.NonZero(is_filled)), lengths};
+}
+
+List ListBuilder::Add(List a, List b) {
+  b_.Require(a.declared.dtype() == b.declared.dtype(), "cannot add lists of ", a.declared.dtype(),
+             " and ", b.declared.dtype());
+  b_.Assert(b_.Eq(Length(a), Length(b)), "cannot add lists of different lengths");
+  if (!a.buffer) std::swap(a, b);
+  a = Declare(std::move(a), b.declared);
+  if (!b.buffer) return a;
+  a = Admit(std::move(a), *b.element);
+  b = Conform(std::move(b), *a.element);
+  if (!b_.ok()) return {};
+  if (a.is_ragged()) {
+    const Value is_unwritten = b_.Eq(b_.Min(a.sizes, b.sizes), 0);
+    b_.Assert(b_.ReduceAll("all", b_.Or(is_unwritten, b_.Eq(a.sizes, b.sizes))),
+              "cannot add list elements of different shapes");
+    a.buffer = PadTo(a.buffer, b_.ShapeOf(b.buffer));
+    b.buffer = PadTo(b.buffer, b_.ShapeOf(a.buffer));
+  }
+  a.buffer = b_.Add(a.buffer, EnsureShapeOf(b_, b.buffer, a.buffer));
+  a.sizes = b_.Max(a.sizes, EnsureShapeOf(b_, b.sizes, a.sizes));
+  return a;
+}
+
+List ListBuilder::ZerosLike(List list) {
+  if (list.buffer) list.buffer = b_.FullLike(list.buffer, 0);
+  return list;
 }
 
 List ListBuilder::Write(List list, Value index, Value element, bool grow) {

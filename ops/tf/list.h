@@ -44,7 +44,12 @@ class ListBuilder {
   struct Joined {
     Value tensor, lengths;
   };
-  Joined Concat(List list);
+  // `leading_sizes`, which may be null or empty, has the first size of each unwritten element.
+  Joined Concat(List list, Value leading_sizes = {});
+
+  // Element by element. One that was never written counts as zeros.
+  List Add(List a, List b);
+  List ZerosLike(List list);
 
   // With `grow`, an index past the end lengthens the list.
   List Write(List list, Value index, Value element, bool grow);
@@ -61,6 +66,7 @@ class ListBuilder {
   List WithBuffer(List list);
   List Admit(List list, const Type& element);
   Value Rows(const List& list);
+  Value PadTo(Value rows, const core::Sizes& shape);
   Value Trim(const List& list, Value padded, Value sizes, int leading);
   Value TrimToCommonShape(const List& list, Value rows, Value sizes, int first_axis);
 

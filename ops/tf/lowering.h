@@ -13,7 +13,7 @@
 namespace inlet::tf {
 
 class Lowering;
-class Signature;
+class OpSignature;
 class Store;
 struct Handle;
 
@@ -106,6 +106,12 @@ class Lowering : public core::Builder {
   DType result_dtype(int index = 0) const { return node_->result(index).dtype(); }
   // Whether anything reads that output. If not, the lowering may give a null value for it.
   bool needs_result(int index) const { return !node_->result(index).is_unused(); }
+  // For an operator with any number of outputs. A few are lowered although nothing reads them, so
+  // that the tf node shows their shapes; a million are not.
+  static constexpr int kFewResults = 1024;
+  bool wants_result(int index) const {
+    return result_count() <= kFewResults || needs_result(index);
+  }
 
   // Refuses something that is valid TensorFlow.
   Value Unsupported(std::string_view what);
@@ -125,7 +131,7 @@ class Lowering : public core::Builder {
 
   Store* store_;
   const Node* node_ = nullptr;
-  const Signature* signature_ = nullptr;
+  const OpSignature* signature_ = nullptr;
   absl::Span<const Object> operands_;
   uint64_t attributes_read_ = 0;
 };

@@ -17,7 +17,9 @@ namespace {
 // Written only by static initializers.
 constinit const Registration* last_registration = nullptr;
 
-const Signature& SignatureOf(const OpDef& op) { return static_cast<const Operator&>(op).signature; }
+const OpSignature& SignatureOf(const OpDef& op) {
+  return static_cast<const Operator&>(op).signature;
+}
 
 OperandRange FindOperand(const Node& node, std::string_view name) {
   return SignatureOf(node.op()).FindInput(name, node.attrs());
@@ -25,13 +27,13 @@ OperandRange FindOperand(const Node& node, std::string_view name) {
 
 // Only dtypes: shapes are those of the lowering.
 absl::Status InferDTypes(TypeContext& c) {
-  const Signature& signature = SignatureOf(c.op());
+  const OpSignature& signature = SignatureOf(c.op());
   INLET_REQUIRE(c.regions().empty(), "takes no regions");
   INLET_RETURN_IF_ERROR(signature.CheckAttributes(c.attrs()));
-  DTypes operands;
+  DTypeList operands;
   for (int i = 0; i < c.operand_count(); ++i) operands.push_back(c.operand(i).dtype());
   INLET_RETURN_IF_ERROR(signature.CheckOperands(c.attrs(), operands));
-  INLET_ASSIGN_OR_RETURN(const DTypes results, signature.OutputDTypes(c.attrs()));
+  INLET_ASSIGN_OR_RETURN(const DTypeList results, signature.OutputDTypes(c.attrs()));
   if (results.empty()) return c.Result(Type(DType::kControl));
   for (const DType dtype : results) c.results().emplace_back(dtype);
   return absl::OkStatus();
@@ -44,7 +46,7 @@ class Entry {
 
   const Operator* Get() {
     absl::call_once(once_, [&] {
-      absl::StatusOr<Signature> signature = Signature::Parse(registration_->signature);
+      absl::StatusOr<OpSignature> signature = OpSignature::Parse(registration_->signature);
       CHECK(signature.ok()) << registration_->name << ": " << signature.status().message();
       operator_ = std::make_unique<Operator>(OpDef{.dialect = "tf",
                                                    .name = registration_->name,

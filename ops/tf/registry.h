@@ -15,7 +15,7 @@ struct Results;
 // A registered TensorFlow operator. A node that applies it has one result of dtype kControl if the
 // operator has no outputs, so that others can wait for it.
 struct Operator : OpDef {
-  Signature signature;
+  OpSignature signature;
   // Null for calls and control flow, which the importer turns into regions.
   Results (*lower)(Lowering&) = nullptr;
 };

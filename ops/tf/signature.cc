@@ -20,9 +20,9 @@ bool IsEmptyList(const Attribute& value) {
          value.strings().empty() && value.dtypes().empty() && value.shapes().empty();
 }
 
-absl::StatusOr<DTypes> Spread(const std::vector<Argument>& arguments,
-                              const Attributes& attributes) {
-  DTypes dtypes;
+absl::StatusOr<DTypeList> Spread(const std::vector<Argument>& arguments,
+                                 const Attributes& attributes) {
+  DTypeList dtypes;
   for (const Argument& argument : arguments) {
     if (argument.is_type_list) {
       const std::vector<DType>& list = attributes[argument.type_attribute].dtypes();
@@ -58,16 +58,16 @@ PartialShape StaticPart(const Type& type) {
   return shape;
 }
 
-int Signature::FindAttribute(std::string_view name) const {
+int OpSignature::FindAttribute(std::string_view name) const {
   const auto found = std::ranges::find(attributes_, name, &AttributeSpec::name);
   return found == attributes_.end() ? -1 : static_cast<int>(found - attributes_.begin());
 }
 
-bool Signature::HasInput(std::string_view name) const {
+bool OpSignature::HasInput(std::string_view name) const {
   return std::ranges::find(inputs_, name, &Argument::name) != inputs_.end();
 }
 
-OperandRange Signature::FindInput(std::string_view name, const Attributes& attributes) const {
+OperandRange OpSignature::FindInput(std::string_view name, const Attributes& attributes) const {
   int begin = 0;
   for (const Argument& input : inputs_) {
     const int length = static_cast<int>(Length(input, attributes));
@@ -77,7 +77,7 @@ OperandRange Signature::FindInput(std::string_view name, const Attributes& attri
   return {};
 }
 
-void Signature::Complete(Attributes& attributes, absl::Span<const DType> operands) const {
+void OpSignature::Complete(Attributes& attributes, absl::Span<const DType> operands) const {
   for (const AttributeSpec& spec : attributes_) {
     if (spec.default_value && !attributes.Has(spec.name)) {
       attributes.Set(spec.name, *spec.default_value);
@@ -94,7 +94,7 @@ void Signature::Complete(Attributes& attributes, absl::Span<const DType> operand
   }
 }
 
-absl::Status Signature::CheckAttributes(const Attributes& attributes) const {
+absl::Status OpSignature::CheckAttributes(const Attributes& attributes) const {
   for (const auto& [name, value] : attributes.entries()) {
     const int index = FindAttribute(name);
     if (index < 0) {
@@ -114,17 +114,17 @@ absl::Status Signature::CheckAttributes(const Attributes& attributes) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<DTypes> Signature::InputDTypes(const Attributes& attributes) const {
+absl::StatusOr<DTypeList> OpSignature::InputDTypes(const Attributes& attributes) const {
   return Spread(inputs_, attributes);
 }
 
-absl::StatusOr<DTypes> Signature::OutputDTypes(const Attributes& attributes) const {
+absl::StatusOr<DTypeList> OpSignature::OutputDTypes(const Attributes& attributes) const {
   return Spread(outputs_, attributes);
 }
 
-absl::Status Signature::CheckOperands(const Attributes& attributes,
-                                      absl::Span<const DType> operands) const {
-  INLET_ASSIGN_OR_RETURN(const DTypes expected, InputDTypes(attributes));
+absl::Status OpSignature::CheckOperands(const Attributes& attributes,
+                                        absl::Span<const DType> operands) const {
+  INLET_ASSIGN_OR_RETURN(const DTypeList expected, InputDTypes(attributes));
   INLET_REQUIRE(operands.size() == expected.size(), "takes ", expected.size(), " inputs, but has ",
                 operands.size());
   int place = 0;

@@ -31,13 +31,13 @@ struct AttributeSpec {
   bool is_implied = false;
 };
 
-using DTypes = absl::InlinedVector<DType, 4>;
+using DTypeList = absl::InlinedVector<DType, 4>;
 
 // What TensorFlow's registry says of an operator. It validates nodes and is their dtype rule.
-class Signature {
+class OpSignature {
  public:
   // The syntax is described at Registration. The result refers to `text`.
-  static absl::StatusOr<Signature> Parse(std::string_view text);
+  static absl::StatusOr<OpSignature> Parse(std::string_view text);
 
   const std::vector<Argument>& inputs() const { return inputs_; }
   const std::vector<Argument>& outputs() const { return outputs_; }
@@ -56,8 +56,8 @@ class Signature {
   // Checks names and kinds. Annotations, whose names start with "_", are free.
   absl::Status CheckAttributes(const Attributes& attributes) const;
   // The dtype of each operand, or result, of a node whose attributes have been checked.
-  absl::StatusOr<DTypes> InputDTypes(const Attributes& attributes) const;
-  absl::StatusOr<DTypes> OutputDTypes(const Attributes& attributes) const;
+  absl::StatusOr<DTypeList> InputDTypes(const Attributes& attributes) const;
+  absl::StatusOr<DTypeList> OutputDTypes(const Attributes& attributes) const;
   // Checks the number of operands and those of their dtypes that are known.
   absl::Status CheckOperands(const Attributes& attributes, absl::Span<const DType> operands) const;
 

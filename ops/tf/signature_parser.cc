@@ -17,7 +17,7 @@ class SignatureParser {
  public:
   explicit SignatureParser(std::string_view text) : rest_(text) {}
 
-  absl::StatusOr<Signature> Parse() && {
+  absl::StatusOr<OpSignature> Parse() && {
     Expect("(");
     Items(")", [&] { signature_.inputs_.push_back(ParseArgument()); });
     Expect("->");
@@ -180,11 +180,11 @@ class SignatureParser {
   }
 
   std::string_view rest_;
-  Signature signature_;
+  OpSignature signature_;
   absl::Status status_;
 };
 
-absl::StatusOr<Signature> Signature::Parse(std::string_view text) {
+absl::StatusOr<OpSignature> OpSignature::Parse(std::string_view text) {
   return SignatureParser(text).Parse();
 }
 

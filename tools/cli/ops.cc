@@ -53,7 +53,7 @@ std::string Names(const std::vector<tf::Argument>& arguments) {
 
 std::string SignatureText(const OpDef& op) {
   if (const tf::Operator* tf_operator = tf::AsOperator(op)) {
-    const tf::Signature& signature = tf_operator->signature;
+    const tf::OpSignature& signature = tf_operator->signature;
     return absl::StrCat("(", Names(signature.inputs()), ") -> (", Names(signature.outputs()), ")",
                         signature.limit().empty() ? "" : "  # ", signature.limit());
   }
@@ -70,7 +70,7 @@ void WritePreface(std::string_view preface, const Operators& operators, OutputFi
 void WriteTfMarkdown(const Operators& operators, OutputFile& out) {
   WritePreface(kTfPreface, operators, out);
   for (const OpDef* op : operators) {
-    const tf::Signature& signature = tf::AsOperator(*op)->signature;
+    const tf::OpSignature& signature = tf::AsOperator(*op)->signature;
     out.Print("| `", op->name, "` | ", Names(signature.inputs()), " | ", Names(signature.outputs()),
               " | ", absl::StrReplaceAll(signature.limit(), {{"|", "\\|"}}), " |\n");
   }

@@ -29,8 +29,8 @@ absl::Status CheckAttributeCount(const proto::NodeDef& def) {
   return absl::OkStatus();
 }
 
-tf::DTypes DTypesOf(absl::Span<const Value> values) {
-  tf::DTypes dtypes;
+tf::DTypeList DTypesOf(absl::Span<const Value> values) {
+  tf::DTypeList dtypes;
   for (const Value value : values) dtypes.push_back(value.dtype());
   return dtypes;
 }
@@ -82,7 +82,7 @@ absl::StatusOr<const NodeBuilder::Checked*> NodeBuilder::Check(const tf::Operato
     is_reusable &= value->kind() != Attribute::Kind::kTensor;
     Put(stated_, entry.key(), *std::move(value));
   }
-  tf::DTypes dtypes = DTypesOf(operands);
+  tf::DTypeList dtypes = DTypesOf(operands);
   is_reusable &= std::ranges::find(dtypes, DType::kUnknown) == dtypes.end();
   Recent& recent = recent_[&op];
   if (is_reusable && recent.is_reusable && recent.operands == dtypes &&
@@ -97,7 +97,7 @@ absl::StatusOr<const NodeBuilder::Checked*> NodeBuilder::Check(const tf::Operato
   Attributes attributes(std::exchange(stated_, {}));
   op.signature.Complete(attributes, dtypes);
   INLET_ASSIGN_OR_RETURN(Types results, Infer(op, operands, attributes));
-  INLET_ASSIGN_OR_RETURN(const tf::DTypes expected, op.signature.InputDTypes(attributes));
+  INLET_ASSIGN_OR_RETURN(const tf::DTypeList expected, op.signature.InputDTypes(attributes));
   for (size_t i = 0; i < operands.size(); ++i) {
     if (dtypes[i] == DType::kUnknown)
       operands[i].set_type(operands[i].type().WithDType(expected[i]));
@@ -152,7 +152,7 @@ absl::StatusOr<Value> NodeBuilder::AddConst(Tensor tensor, const Site& site) {
 
 absl::StatusOr<Node*> NodeBuilder::AddBarrier(const Site& site) {
   if (site.operands.empty()) return Add("NoOp", site);
-  const tf::DTypes dtypes = DTypesOf(site.operands);
+  const tf::DTypeList dtypes = DTypesOf(site.operands);
   return Add("IdentityN", site, {{"T", std::vector<DType>(dtypes.begin(), dtypes.end())}});
 }
 

@@ -61,7 +61,7 @@ class NodeBuilder {
   // then share its verdict and storage.
   struct Recent {
     std::vector<NamedAttribute> stated;
-    tf::DTypes operands;
+    tf::DTypeList operands;
     Checked checked;
     bool is_reusable = false;
   };

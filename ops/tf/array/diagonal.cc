@@ -23,7 +23,10 @@ class Band {
       op.Require(count_ > 0, "k must not decrease");
     }
     if (op.has_attr("align")) {
-      align_ = op.choice("align", {"LEFT_LEFT", "LEFT_RIGHT", "RIGHT_LEFT", "RIGHT_RIGHT"});
+      const std::string_view align =
+          op.choice("align", {"LEFT_LEFT", "LEFT_RIGHT", "RIGHT_LEFT", "RIGHT_RIGHT"});
+      upper_ends_right_ = align == "RIGHT_LEFT" || align == "RIGHT_RIGHT";
+      lower_ends_right_ = align == "LEFT_RIGHT" || align == "RIGHT_RIGHT";
     }
   }
 
@@ -70,8 +73,8 @@ class Band {
   Value Offset(Value d, Value rows, Value columns) const {
     if (count_ == 1) return op_.Scalar(0, DType::kInt64);
     const Value slack = op_.Sub(Length(low_, high_, rows, columns), Length(d, d, rows, columns));
-    const Value above = op_.Mul(slack, align_.starts_with("RIGHT") ? 1 : 0);
-    const Value below = op_.Mul(slack, align_.ends_with("RIGHT") ? 1 : 0);
+    const Value above = op_.Mul(slack, upper_ends_right_ ? 1 : 0);
+    const Value below = op_.Mul(slack, lower_ends_right_ ? 1 : 0);
     return op_.Select(op_.Gt(d, 0), above, below);
   }
 
@@ -82,7 +85,9 @@ class Band {
   Lowering& op_;
   Value low_, high_;
   int64_t count_ = 1;
-  std::string_view align_ = "LEFT_LEFT";
+  // Whether the short diagonals above the main one, and those below it, are padded at the start.
+  bool upper_ends_right_ = false;
+  bool lower_ends_right_ = false;
 };
 
 Operand PaddingValue(Lowering& op) {

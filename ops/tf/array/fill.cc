@@ -1,6 +1,7 @@
 #include <string_view>
 
 #include "absl/types/span.h"
+#include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -16,7 +17,13 @@ INLET_TF_OP(Fill, "(dims: index_type, value: T) -> (output: T) {index_type: type
 INLET_TF_OP(Empty, "(shape: int32) -> (output: dtype) {~init: bool = false}") {
   return op.Full(op.input("shape", 1), 0, op.result_dtype());
 }
-INLET_TF_OP(ZerosLike, "(x: T) -> (y: T)") { return op.FullLike(op.input("x"), 0); }
+
+INLET_TF_OP(ZerosLike, "(x: T) -> (y: T)") {
+  const Object& x = op.object("x");
+  if (Is(x, Handle::kList)) return MakeObject(ListBuilder(op).ZerosLike(x.handle->list));
+  return op.FullLike(op.input("x"), 0);
+}
+
 INLET_TF_OP(OnesLike, "(x: T) -> (y: T)") { return op.FullLike(op.input("x"), 1); }
 
 // A range that runs the wrong way has a negative length, which iota refuses.
@@ -24,7 +31,13 @@ Value RangeLength(Lowering& op, Value start, Value limit, Value delta) {
   const Value span = ContentOf(start) == 0 ? limit : op.Sub(limit, start);
   if (IsFloat(span.dtype())) return op.Cast(op.Ceil(op.Div(span, delta)), DType::kInt64);
   if (ContentOf(delta) == 1) return span;
-  return op.FloorDiv(op.Add(span, op.Sub(delta, op.Sign(delta))), delta);
+  const bool may_overflow = op.result_dtype() == DType::kInt64 &&
+                            (ContentOf(limit) - ContentOf(start) + ContentOf(delta)).is_unknown();
+  if (!may_overflow) return op.FloorDiv(op.Add(span, op.Sub(delta, op.Sign(delta))), delta);
+  // Each end is whole steps and a rest. There is one step more if the limit has the larger rest.
+  const Value has_more = op.Gt(op.Abs(op.Mod(limit, delta)), op.Abs(op.Mod(start, delta)));
+  return op.Add(op.Sub(op.FloorDiv(limit, delta), op.FloorDiv(start, delta)),
+                op.Cast(has_more, DType::kInt64));
 }
 
 INLET_TF_OP(Range,

@@ -1,4 +1,5 @@
 #include "absl/strings/str_cat.h"
+#include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -7,7 +8,10 @@ namespace {
 
 // Operators that hand on their operand, perhaps after a check.
 
-Results Forward(Lowering& op) { return op.input(0); }
+Results Forward(Lowering& op) {
+  const Object& x = op.objects().front();
+  return Is(x, Handle::kList) ? x : op.input(0);
+}
 
 INLET_TF_OP_WITH(StopGradient, "(input: T) -> (output: T)", Forward);
 INLET_TF_OP_WITH(PreventGradient, "(input: T) -> (output: T) {~message: string = ''}", Forward);
@@ -28,7 +32,10 @@ INLET_TF_OP_WITH(DebugIdentityV2,
                  Forward);
 
 INLET_TF_OP(EnsureShape, "(input: T) -> (output: T) {shape: shape}") {
-  return EnsureStatedShape(op, op.input("input"), op.attr("shape").shape());
+  const PartialShape& shape = op.attr("shape").shape();
+  // A list is a scalar, which holds the elements.
+  if (!shape || (shape->empty() && Is(op.object("input"), Handle::kList))) return Forward(op);
+  return op.EnsureShape(op.input("input"), *shape);
 }
 
 INLET_TF_OP(CheckNumerics, "(tensor: T) -> (output: T) {message: string}") {

@@ -126,9 +126,9 @@ INLET_TF_OP(DynamicPartition, "(data: T, partitions: int32) -> (outputs: num_par
   const Value partitions = Flatten(op, op.input("partitions"));
   Check(op, op.And(op.Ge(partitions, 0), op.Lt(partitions, op.result_count())),
         "a partition is out of range");
-  Values parts;
-  for (int i = 0; i < op.result_count(); ++i) {
-    parts.push_back(op.Gather(rows, Positions(op, op.Eq(partitions, i))));
+  Values parts(op.result_count());
+  for (int i = 0; i < op.result_count() && op.ok(); ++i) {
+    if (op.wants_result(i)) parts[i] = op.Gather(rows, Positions(op, op.Eq(partitions, i)));
   }
   return parts;
 }

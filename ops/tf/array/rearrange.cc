@@ -109,7 +109,9 @@ INLET_TF_OP(Roll, "(input: T, shift: Tshift, axis: Taxis) -> (output: T)") {
   Value x = op.input("input");
   const Values lists =
       EnsureSameShape(op, {Flatten(op, op.input("shift")), Flatten(op, op.input("axis"))});
-  const Values shifts = op.Elements(AsInt64(op, lists[0])), axes = op.Elements(lists[1]);
+  // TensorFlow keeps only the low 32 bits of a shift.
+  const Values shifts = op.Elements(AsInt64(op, op.Cast(lists[0], DType::kInt32)));
+  const Values axes = op.Elements(lists[1]);
   for (size_t i = 0; op.ok() && i < axes.size(); ++i) {
     const AxisView view(op, x, axes[i]);
     const Value whole = view.tensor();

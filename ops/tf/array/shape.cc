@@ -2,6 +2,7 @@
 #include <string>
 
 #include "absl/algorithm/container.h"
+#include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -10,22 +11,27 @@ namespace {
 
 // Operators that ask for a shape or compute with shapes.
 
+// A list is a scalar, which holds the elements.
+Value ShapeOf(Lowering& op, const Object& x) {
+  return Is(x, Handle::kList) ? op.Vector({}) : op.ShapeOf(op.Read(x));
+}
+
 INLET_TF_OP(Shape, "(input: T) -> (output: out_type) {out_type: type = int32}") {
-  return op.Cast(op.ShapeOf(op.input("input")), op.result_dtype());
+  return op.Cast(ShapeOf(op, op.object("input")), op.result_dtype());
 }
 
 INLET_TF_OP(ShapeN, "(input: N * T) -> (output: N * out_type) {out_type: type = int32}") {
   Values shapes;
-  for (Value x : op.inputs("input")) shapes.push_back(op.Cast(op.ShapeOf(x), op.result_dtype()));
+  for (const Object& x : op.objects()) shapes.push_back(op.Cast(ShapeOf(op, x), op.result_dtype()));
   return shapes;
 }
 
 INLET_TF_OP(Size, "(input: T) -> (output: out_type) {out_type: type = int32}") {
-  return op.Cast(op.ReduceAll("prod", op.ShapeOf(op.input("input"))), op.result_dtype());
+  return op.Cast(op.ReduceAll("prod", ShapeOf(op, op.object("input"))), op.result_dtype());
 }
 
 INLET_TF_OP(Rank, "(input: T) -> (output: int32)") {
-  return op.Scalar(op.ShapeOf(op.input("input")).dim(0), DType::kInt32);
+  return op.Scalar(ShapeOf(op, op.object("input")).dim(0), DType::kInt32);
 }
 
 // The shapes s0 and s1, with ones before the shorter.

@@ -150,18 +150,31 @@ INLET_TF_OP(StridedSliceGrad,
   return AssignSubscripted(op, op.Full(op.input("shape", 1), 0, op.result_dtype()), op.input("dy"));
 }
 
+// The slices of `x` along the view's axis, one for each result.
+Values Unstack(Lowering& op, const AxisView& view, Value x) {
+  x = EnsureSize(op, x, view.axis(), op.result_count());
+  Values parts(op.result_count());
+  for (int i = 0; i < op.result_count() && op.ok(); ++i) {
+    if (op.wants_result(i)) parts[i] = view.Restore(op.Gather(x, i, view.axis()));
+  }
+  return parts;
+}
+
 INLET_TF_OP(Unpack, "(value: T) -> (output: num * T) {axis: int = 0}") {
   const AxisView view(op, op.input("value"), op.Scalar(op.attr("axis").i(), DType::kInt64));
-  const Value x = EnsureSize(op, view.tensor(), view.axis(), op.result_count());
-  Values parts;
-  for (int i = 0; i < op.result_count(); ++i)
-    parts.push_back(view.Restore(op.Gather(x, i, view.axis())));
-  return parts;
+  return Unstack(op, view, view.tensor());
 }
 
 INLET_TF_OP(Split, "(split_dim: int32, value: T) -> (output: num_split * T)") {
   const AxisView view(op, op.input("value"), op.input("split_dim"));
-  Values parts = op.Split(view.tensor(), view.axis(), op.result_count());
+  const Value x = view.tensor();
+  const int axis = view.axis(), count = op.result_count();
+  if (count > Lowering::kFewResults) {
+    const Dims parts = {count, FloorDiv(x.dim(axis), count)};
+    return Unstack(op, view,
+                   op.Reshape(x, Joined({DimsOf(x, 0, axis), parts, DimsOf(x, axis + 1)})));
+  }
+  Values parts = op.Split(x, axis, count);
   for (Value& part : parts) part = view.Restore(part);
   return parts;
 }
@@ -172,14 +185,29 @@ INLET_TF_OP(SplitV,
             "{Tlen: type = int64}") {
   const AxisView view(op, op.input("value"), op.input("split_dim"));
   const int axis = view.axis();
-  const Value x = view.tensor(), splits = AsInt64(op, op.input("size_splits"));
+  const Value x = view.tensor();
+  const Value splits = op.EnsureShape(AsInt64(op, op.input("size_splits")), {op.result_count()});
   const Value rest = op.Sub(x.dim(axis) - 1, op.ReduceAll("sum", splits));
+  Values parts(op.result_count());
   Value start = op.Scalar(0, DType::kInt64);
-  Values parts;
-  for (Value given : AsIndices(op, splits, op.result_count())) {
-    const Value size = Choose(op, op.Eq(given, -1), rest, given), stop = op.Add(start, size);
-    parts.push_back(view.Restore(EnsureSize(op, op.SliceAxis(x, axis, start, stop), axis, size)));
+  const auto take = [&](int i, Value size) {
+    const Value stop = op.Add(start, size);
+    parts[i] = view.Restore(EnsureSize(op, op.SliceAxis(x, axis, start, stop), axis, size));
     start = stop;
+  };
+  if (op.result_count() > Lowering::kFewResults) {
+    const Value sizes = op.Select(op.Eq(splits, -1), rest, splits);
+    const Value starts = op.Cumulate("sum", sizes, 0, /*exclusive=*/true);
+    for (int i = 0; i < op.result_count() && op.ok(); ++i) {
+      if (!op.wants_result(i)) continue;
+      start = op.Gather(starts, i);
+      take(i, op.Gather(sizes, i));
+    }
+    start = op.ReduceAll("sum", sizes);
+  } else {
+    for (int i = 0; const Value given : AsIndices(op, splits, op.result_count())) {
+      take(i++, Choose(op, op.Eq(given, -1), rest, given));
+    }
   }
   if (ContentOf(start) != x.dim(axis)) {
     Check(op, op.Eq(start, x.dim(axis)), "size_splits must add up to the size of the axis");

@@ -97,7 +97,19 @@ INLET_TF_OP(SparseReorder,
             "(input_indices: int64, input_values: T, input_shape: int64) "
             "-> (output_indices: int64, output_values: T)") {
   const Sparse x = ReadSparse(op);
-  const Value order = AscendingOrder(op, RowMajorPlaces(op, x.indices, x.shape));
+  // One stable sort for each axis, from the last: a place in the dense tensor may not fit 64 bits.
+  const auto sort_by = [&](Value order, Operand axis) {
+    return op.Gather(order, AscendingOrder(op, op.Gather(op.Gather(x.indices, axis, 1), order)));
+  };
+  const Dim rank = x.shape.dim(0);
+  Value order = op.Iota(x.indices.dim(0));
+  if (rank.is_static() && rank.value() <= op.module().limits().max_rank) {
+    for (int64_t axis = rank.value() - 1; axis >= 0; --axis) order = sort_by(order, axis);
+  } else {
+    order = Repeat(op, op.Materialize(rank), {order}, [&](Value i, absl::Span<const Value> state) {
+      return Values{sort_by(state[0], op.Sub(rank - 1, i))};
+    })[0];
+  }
   return {op.Gather(x.indices, order), op.Gather(x.values, order)};
 }
 

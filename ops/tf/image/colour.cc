@@ -18,7 +18,7 @@ Hsv ToHsv(Lowering& op) {
   const Value value = op.Max(op.Max(r, g), b);
   const Value range = op.Sub(value, op.Min(op.Min(r, g), b));
   const auto near = [&](double primary, Value toward, Value away) {
-    return op.Add(op.Div(op.Sub(toward, away), op.Mul(range, 6)), primary);
+    return op.Add(op.Div(op.Div(op.Sub(toward, away), range), 6), primary);
   };
   const Value hue = op.Select(op.Eq(r, value), near(0, g, b),
                               op.Select(op.Eq(g, value), near(1. / 3, b, r), near(2. / 3, r, g)));

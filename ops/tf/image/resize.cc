@@ -37,13 +37,13 @@ INLET_TF_OP(ResizeBicubic,
 }
 
 // Each element along an axis of the result is a weighted sum. Both are float32 [elements, terms].
-struct Terms {
+struct WeightedSums {
   Value indices, weights;
 };
 
 // Resizes the height and then the width of the input `images` to the input `size`. `terms` gets 0
 // or 1, and the old and the new size. An index past the end stands for the last element.
-Value Resample(Lowering& op, absl::FunctionRef<Terms(int, Value, Value)> terms) {
+Value Resample(Lowering& op, absl::FunctionRef<WeightedSums(int, Value, Value)> terms) {
   Value x = op.Cast(op.input("images", 4), kFloat);
   const Value sizes = op.EnsureShape(op.input("size"), {2});
   for (int axis = 1; axis <= 2; ++axis) {
@@ -60,7 +60,7 @@ Value Resample(Lowering& op, absl::FunctionRef<Terms(int, Value, Value)> terms) 
 INLET_TF_OP(ResizeArea,
             "(images: T, size: int32) -> (resized_images: float32) {align_corners: bool = false}") {
   const bool corners = op.attr("align_corners").b();
-  return Resample(op, [&](int, Value from, Value count) -> Terms {
+  return Resample(op, [&](int, Value from, Value count) -> WeightedSums {
     const Value to = op.Cast(count, kFloat);
     const Value less = op.Cast(op.And(corners, op.Gt(to, 1)), kFloat);
     const Value scale = op.Div(op.Sub(from, less), op.Sub(to, less));
@@ -74,8 +74,10 @@ INLET_TF_OP(ResizeArea,
 }
 
 double Radius(std::string_view kernel) {
-  if (kernel.starts_with("lanczos")) return kernel.back() - '0';
-  return kernel.ends_with("cubic") ? 2 : kernel == "gaussian" ? 1.5 : 1;
+  if (kernel == "lanczos5") return 5;
+  if (kernel == "lanczos3") return 3;
+  if (kernel == "keyscubic" || kernel == "mitchellcubic") return 2;
+  return kernel == "gaussian" ? 1.5 : 1;
 }
 
 // The weight at the distance `d`, which is less than the kernel's radius.
@@ -105,7 +107,7 @@ INLET_TF_OP(ScaleAndTranslate,
       op.choice("kernel_type", {"lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle",
                                 "keyscubic", "mitchellcubic"});
   const bool antialias = op.attr("antialias").b();
-  return Resample(op, [&](int axis, Value from, Value count) -> Terms {
+  return Resample(op, [&](int axis, Value from, Value count) -> WeightedSums {
     const Value step = op.Div(1, op.Gather(op.input("scale", 1), axis));
     const Value shift = op.Mul(step, op.Gather(op.input("translation", 1), axis));
     const Value centre = op.Sub(op.Mul(op.Add(RampColumn(op, count, kFloat), 0.5), step), shift);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -128,6 +129,13 @@ INLET_TF_OP(ApproximateEqual, "(x: T, y: T) -> (z: bool) {tolerance: float = 1e-
 // More than two operands.
 
 INLET_TF_OP(AddN, "(inputs: N * T) -> (sum: T)") {
+  const absl::Span<const Object> terms = op.objects();
+  const auto is_list = [](const Object& term) { return Is(term, Handle::kList); };
+  if (!terms.empty() && std::ranges::all_of(terms, is_list)) {
+    List sum = terms[0].handle->list;
+    for (const Object& term : terms.subspan(1)) sum = ListBuilder(op).Add(sum, term.handle->list);
+    return MakeObject(sum);
+  }
   Value sum;
   for (Value term : EnsureSameShape(op, op.inputs("inputs"))) sum = sum ? op.Add(sum, term) : term;
   return sum;

@@ -97,9 +97,10 @@ INLET_TF_OP(HistogramFixedWidth,
   const Value range = op.EnsureShape(op.input("value_range"), {2});
   const Value low = op.Gather(range, 0), high = op.Gather(range, 1);
   Check(op, op.Lt(low, high), "value_range must be increasing");
+  // The range may be wider than the largest number of its own dtype.
   const auto exact = [&](Value x) { return op.Cast(x, DType::kFloat64); };
   const Value width = op.Sub(op.Div(exact(high), exact(count)), op.Div(exact(low), exact(count)));
-  const Value place = op.Div(exact(op.Sub(op.Max(values, low), low)), width);
+  const Value place = op.Div(op.Sub(exact(op.Max(values, low)), exact(low)), width);
   const Value bins = op.Cast(op.Min(place, exact(op.Sub(count, 1))), DType::kInt64);
   const DType dtype = op.result_dtype();
   return ScatterRows(op, op.Full({count}, 0, dtype), bins, op.Full({bins.dim(0)}, 1, dtype), "add");

@@ -12,7 +12,7 @@ namespace inlet::tf {
 namespace {
 
 // A tensor with a label for each axis: a character, or -1, -2... counting back within an ellipsis.
-struct Term {
+struct Labeled {
   Value value;
   Ints labels;
 
@@ -48,7 +48,7 @@ Ints ParseLabels(Lowering& op, std::string_view subscripts, int ellipsis_rank) {
   return labels;
 }
 
-Term ParseOperand(Lowering& op, std::string_view subscripts, Value x) {
+Labeled ParseOperand(Lowering& op, std::string_view subscripts, Value x) {
   const int letters = CountLetters(subscripts);
   if (!op.Require(letters <= op.module().limits().max_rank, "the equation has too many labels")) {
     return {};
@@ -65,14 +65,14 @@ Ints Chain(Ints first, const Ints& second, const Ints& third = {}) {
   return first;
 }
 
-Value Arrange(Lowering& op, const Term& term, const Ints& order) {
+Value Arrange(Lowering& op, const Labeled& term, const Ints& order) {
   Ints permutation;
   for (int64_t label : order) permutation.push_back(term.AxisOf(label));
   return op.Transpose(term.value, permutation);
 }
 
 // Leaves one axis for each label.
-Term TakeDiagonals(Lowering& op, Term term) {
+Labeled TakeDiagonals(Lowering& op, Labeled term) {
   for (int axis = static_cast<int>(term.labels.size()) - 1; axis > 0; --axis) {
     const int64_t label = term.labels[axis];
     const int first = term.AxisOf(label);
@@ -85,7 +85,7 @@ Term TakeDiagonals(Lowering& op, Term term) {
   return term;
 }
 
-Term SumAllBut(Lowering& op, const Term& term, const Ints& needed) {
+Labeled SumAllBut(Lowering& op, const Labeled& term, const Ints& needed) {
   Ints kept, summed;
   for (int64_t label : term.labels) {
     if (absl::c_linear_search(needed, label)) {
@@ -98,7 +98,7 @@ Term SumAllBut(Lowering& op, const Term& term, const Ints& needed) {
 }
 
 // Every label is in the output or in both terms.
-Term Contract(Lowering& op, const Term& a, Term b, const Ints& output) {
+Labeled Contract(Lowering& op, const Labeled& a, Labeled b, const Ints& output) {
   Ints batch, rows, columns, inner;
   for (int64_t label : output) {
     (!b.Has(label) ? rows : a.Has(label) ? batch : columns).push_back(label);
@@ -138,7 +138,7 @@ INLET_TF_OP(Einsum,
                   " operands")) {
     return {};
   }
-  Term a = TakeDiagonals(op, ParseOperand(op, subscripts[0], inputs[0])), b;
+  Labeled a = TakeDiagonals(op, ParseOperand(op, subscripts[0], inputs[0])), b;
   if (inputs.size() == 2) b = TakeDiagonals(op, ParseOperand(op, subscripts[1], inputs[1]));
   int ellipsis_rank = 0;
   while (a.Has(-ellipsis_rank - 1) || b.Has(-ellipsis_rank - 1)) ++ellipsis_rank;

@@ -62,7 +62,10 @@ Elimination Eliminate(Lowering& op, Value matrix, Value right) {
   const Value ones =
       op.Full(Joined({DimsOf(matrix, 0, matrix.rank() - 1), {1}}), 1, matrix.dtype());
   const Values last = ForEachColumn(op, matrix, {matrix, right, ones}, [&](Value i, State state) {
-    const Value candidates = op.Select(op.Ge(row, i), op.Abs(Column(op, state[0], i)), -1);
+    // A NaN counts as the largest, so that it reaches the result and no finished row is chosen.
+    const Value sizes = op.Abs(Column(op, state[0], i));
+    const Value ranks = op.Select(op.Eq(sizes, sizes), sizes, op.Highest(sizes.dtype()));
+    const Value candidates = op.Select(op.Ge(row, i), ranks, -1);
     const Value best = op.ExpandDims(op.ArgReduce("max", candidates, -2), {-1});
     const Value order = op.Select(op.Eq(row, i), best, op.Select(op.Eq(row, best), i, row));
     const auto swapped = [&](Value x) {
@@ -98,20 +101,26 @@ INLET_TF_OP(MatrixSolve, "(matrix: T, rhs: T) -> (output: T) {adjoint: bool = fa
                op.EnsureShape(right, Joined({DimsOf(matrix, 0, matrix.rank() - 1), {-1}})));
 }
 
-Value Pivots(Lowering& op) {
+struct Determinant {
+  Value sign, logarithm;
+};
+
+// By logarithms, since a product of the first pivots may overflow although that of all does not.
+Determinant DeterminantOf(Lowering& op) {
   const Value matrix = SquareMatrix(op);
-  return Eliminate(op, matrix, op.SliceAxis(matrix, -1, 0, 1)).pivots;
+  const Value pivots = Eliminate(op, matrix, op.SliceAxis(matrix, -1, 0, 1)).pivots;
+  const Value logarithm = op.Reduce("sum", op.Log(op.Abs(pivots)), {-2, -1});
+  return {op.Reduce("prod", op.Sign(pivots), {-2, -1}), op.Cast(logarithm, matrix.dtype())};
 }
 
 INLET_TF_OP(MatrixDeterminant, "(input: T) -> (output: T)") {
-  return op.Cast(op.Reduce("prod", Pivots(op), {-2, -1}), op.result_dtype());
+  const auto [sign, logarithm] = DeterminantOf(op);
+  return op.Cast(op.Mul(sign, op.Exp(logarithm)), op.result_dtype());
 }
 
 INLET_TF_OP(LogMatrixDeterminant, "(input: T) -> (sign: T, log_abs_determinant: T)") {
-  const Value pivots = Pivots(op), sizes = op.Abs(pivots);
-  const Value signs = op.Select(op.Eq(sizes, 0), 0, op.Div(pivots, op.Cast(sizes, pivots.dtype())));
-  return {op.Cast(op.Reduce("prod", signs, {-2, -1}), op.result_dtype()),
-          op.Cast(op.Reduce("sum", op.Log(sizes), {-2, -1}), op.result_dtype())};
+  const auto [sign, logarithm] = DeterminantOf(op);
+  return {op.Cast(sign, op.result_dtype()), op.Cast(logarithm, op.result_dtype())};
 }
 
 // Substitution, forward or back. The other triangle is never used.

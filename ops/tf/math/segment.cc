@@ -37,14 +37,27 @@ Value CombineSegments(Lowering& op, std::string_view combine, Value data, Value 
   return ScatterRows(op, op.Broadcast(initial, {count, row}), ids, data, combine);
 }
 
+// Makes `ids` a vector, and `data` a matrix with a row for each id. Gives the shape that a row had,
+// or null if both ranks are known and nothing was changed.
+Value FlattenIfRankIsUnknown(Lowering& op, Value& data, Value& ids) {
+  if (data.rank() >= 0 && ids.rank() >= 0) return {};
+  const Value row_shape = op.SliceAxis(op.ShapeOf(data), 0, op.ShapeOf(ids).dim(0), core::kToEnd);
+  ids = Flatten(op, ids);
+  data = op.Reshape(data, {ids.dim(0), op.ReduceAll("prod", row_shape)});
+  return row_shape;
+}
+
 // Rows with a negative id go to a spare segment at the front.
 Value UnsortedSegments(Lowering& op, std::string_view combine) {
-  const Value data = op.input("data"), count = AsIndex(op, op.input("num_segments"));
-  const Value ids = op.Add(op.Max(AsInt64(op, op.input("segment_ids")), -1), 1);
+  Value data = op.input("data");
+  const Value count = AsIndex(op, op.input("num_segments"));
+  Value ids = op.Add(op.Max(AsInt64(op, op.input("segment_ids")), -1), 1);
   CheckNotNegative(op, count, "num_segments");
+  const Value row_shape = FlattenIfRankIsUnknown(op, data, ids);
   const Value all =
       CombineSegments(op, combine, data, ids, op.Add(count, 1), Neutral(op, combine, data.dtype()));
-  return op.SliceAxis(all, 0, 1, core::kToEnd);
+  const Value result = op.SliceAxis(all, 0, 1, core::kToEnd);
+  return row_shape ? op.Reshape(result, {count, row_shape}) : result;
 }
 
 constexpr std::string_view kCountedSegments =
@@ -66,6 +79,7 @@ class SortedSegments {
   explicit SortedSegments(Lowering& op)
       : op_(op), data_(op.input("data")), ids_(op.input("segment_ids", 1)) {
     if (op.has_input("indices")) data_ = op.Gather(data_, op.input("indices", 1));
+    row_shape_ = FlattenIfRankIsUnknown(op, data_, ids_);
     count_ =
         op.has_input("num_segments") ? AsIndex(op, op.input("num_segments")) : IndexLimit(op, ids_);
     const Value previous = op.Gather(ids_, op.Max(op.Sub(op.Iota(ids_.dim(0)), 1), 0));
@@ -73,14 +87,16 @@ class SortedSegments {
   }
 
   Value Combine(std::string_view combine) const {
-    return CombineSegments(op_, combine, data_, ids_, count_, Neutral(op_, combine, data_.dtype()));
+    const Value data = op_.Cast(data_, WorkingDType(data_.dtype()));
+    return Finish(
+        CombineSegments(op_, combine, data, ids_, count_, Neutral(op_, combine, data.dtype())));
   }
 
   // An empty segment gives 0.
   Value Extreme(std::string_view kind) const {
     const Value initial = kind == "max" ? op_.Lowest(data_.dtype()) : op_.Highest(data_.dtype());
     const Value extremes = CombineSegments(op_, kind, data_, ids_, count_, initial);
-    return op_.Select(op_.Eq(Lengths(extremes), 0), 0, extremes);
+    return Finish(op_.Select(op_.Eq(Lengths(extremes), 0), 0, extremes));
   }
 
   Value Mean(bool by_root) const {
@@ -88,10 +104,15 @@ class SortedSegments {
     const Value sums =
         CombineSegments(op_, "add", op_.Cast(data_, dtype), ids_, count_, op_.Scalar(0, dtype));
     const Value lengths = op_.Cast(op_.Max(Lengths(sums), 1), dtype);
-    return op_.Cast(op_.Div(sums, by_root ? op_.Sqrt(lengths) : lengths), data_.dtype());
+    return Finish(op_.Div(sums, by_root ? op_.Sqrt(lengths) : lengths));
   }
 
  private:
+  Value Finish(Value result) const {
+    if (row_shape_) result = op_.Reshape(result, {result.dim(0), row_shape_});
+    return op_.Cast(result, data_.dtype());
+  }
+
   // Shaped to broadcast against `result`.
   Value Lengths(Value result) const {
     const Value zeros = op_.Full({result.dim(0)}, 0, ids_.dtype());
@@ -101,6 +122,7 @@ class SortedSegments {
 
   Lowering& op_;
   Value data_, ids_, count_;
+  Value row_shape_;  // Null unless data of unknown rank was flattened to a matrix.
 };
 
 constexpr std::string_view kSegments = "(data: T, segment_ids: Tindices) -> (output: T)";

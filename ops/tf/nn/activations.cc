@@ -96,7 +96,8 @@ INLET_TF_OP(SparseSoftmaxCrossEntropyWithLogits,
 }
 
 INLET_TF_OP(L2Loss, "(t: T) -> (output: T)") {
-  return op.Mul(op.ReduceAll("sum", op.Square(op.input("t"))), 0.5);
+  // Halving each term keeps a sum that only just fits from overflowing.
+  return op.ReduceAll("sum", op.Mul(op.Square(op.input("t")), 0.5));
 }
 
 // An operand in the second version of an operator, and an attribute in the first.

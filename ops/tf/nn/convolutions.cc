@@ -86,7 +86,7 @@ INLET_TF_OP(Conv,
 }
 
 // The first operand has the result's shape, or is that shape, or is only its spatial sizes.
-template <int SpatialRank>
+template <int SpatialRank, bool Depthwise = false>
 Results ConvolveBackwards(Lowering& op) {
   const core::Window window = WindowOf(op, SpatialRank);
   const Value shape = op.has_input("input_sizes") ? op.input("input_sizes", 1)
@@ -99,9 +99,8 @@ Results ConvolveBackwards(Lowering& op) {
   const Value full = op.EnsureShape(shape, {SpatialRank + 2});
   const Dims* known = full.type().content();
   const Dim channels = known != nullptr ? (*known)[window.channel_axis()] : Dim::Unknown();
-  const GroupedFilter grouped = op.name().starts_with("Depthwise")
-                                    ? DepthwiseFilter(op, channels)
-                                    : GroupedFilter{filter, ImpliedGroups(channels, filter)};
+  const GroupedFilter grouped = Depthwise ? DepthwiseFilter(op, channels)
+                                          : GroupedFilter{filter, ImpliedGroups(channels, filter)};
   const Value sizes =
       op.SliceAxis(full, 0, window.spatial_axis(0), window.spatial_axis(SpatialRank));
   return op.EnsureShape(op.ConvTranspose(gradient, grouped.filter, sizes, window, grouped.groups),
@@ -132,7 +131,7 @@ INLET_TF_OP_WITH(DepthwiseConv2dNativeBackpropInput,
                  "(input_sizes: int32, filter: T, out_backprop: T) -> (output: T) {strides: "
                  "list(int), padding: string, explicit_paddings: list(int) = [], data_format: "
                  "string = 'NHWC', dilations: list(int) = [1, 1, 1, 1]}",
-                 ConvolveBackwards<2>);
+                 ConvolveBackwards<2, /*Depthwise=*/true>);
 
 }  // namespace
 }  // namespace inlet::tf

@@ -78,7 +78,8 @@ Values BatchNormInTraining(Lowering& op, Value x, int axis, double epsilon, doub
 }
 
 Values FusedBatchNormResults(Lowering& op) {
-  const int spatial_rank = op.attr("data_format").s().size() == 5 ? 3 : 2;
+  const std::string_view format = op.choice("data_format", {"NHWC", "NCHW", "NDHWC", "NCDHW"});
+  const int spatial_rank = format == "NDHWC" || format == "NCDHW" ? 3 : 2;
   const int axis = ChannelsFirst(op, spatial_rank) ? 1 : spatial_rank + 1;
   const Value x = op.Cast(op.input("x", spatial_rank + 2), op.result_dtype(1));
   const double epsilon = op.attr("epsilon").f();

@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -78,10 +76,8 @@ INLET_TF_OP(FakeQuantWithMinMaxVarsPerChannel,
 
 // The factor that takes `bound` to `level`; the largest number if they differ in sign.
 Value FactorFor(Lowering& op, Value level, Value bound) {
-  const double largest = bound.dtype() == DType::kFloat16    ? 65504
-                         : bound.dtype() == DType::kBFloat16 ? 3.38e38
-                                                             : std::numeric_limits<float>::max();
-  return op.Select(op.Gt(op.Mul(level, bound), 0), op.Div(level, bound), largest);
+  return op.Select(op.Gt(op.Mul(level, bound), 0), op.Div(level, bound),
+                   LargestFinite(bound.dtype()));
 }
 
 Value Extreme(Lowering& op, std::string_view kind, Value x) {

@@ -1,18 +1,19 @@
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
 namespace inlet::tf {
 namespace {
 
-// The names spell out the variant: [I][R]FFT[2D|3D|ND].
-Ints TransformedAxes(Lowering& op) {
-  if (op.has_input("axes")) return op.constant_ints("axes");
-  if (op.name().ends_with("3D")) return {-3, -2, -1};
-  return op.name().ends_with("2D") ? Ints{-2, -1} : Ints{-1};
-}
+// A real transform goes from reals to half of the bins, and its inverse goes back.
+struct Transform {
+  bool inverse, real;
+};
+constexpr Transform kForward = {.inverse = false, .real = false};
+constexpr Transform kInverse = {.inverse = true, .real = false};
+constexpr Transform kReal = {.inverse = false, .real = true};
+constexpr Transform kInverseReal = {.inverse = true, .real = true};
 
 // Cuts `axis` down to `length` elements, or pads it with zeros.
 Value Fit(Lowering& op, Value x, int axis, Value length) {
@@ -23,10 +24,8 @@ Value Fit(Lowering& op, Value x, int axis, Value length) {
   return EnsureSize(op, op.Pad(cut, Ints(x.rank(), 0), missing), axis, length);
 }
 
-Results Fft(Lowering& op) {
-  const bool inverse = op.name().starts_with("I");
-  const bool real = absl::StrContains(op.name(), "RFFT");
-  const Ints axes = TransformedAxes(op);
+Value Fft(Lowering& op, Transform transform, const Ints& axes) {
+  const auto [inverse, real] = transform;
   Value x = op.input("input");
   if (!op.Require(!axes.empty() && std::ssize(axes) <= op.Rank(x), "cannot transform ", axes.size(),
                   " axes of ", x.type())) {
@@ -49,42 +48,52 @@ Results Fft(Lowering& op) {
   return real && inverse ? op.Fft("inverse_real", x, axes.back(), length) : x;
 }
 
+template <const Transform& transform, int count>
+Results AlongLastAxes(Lowering& op) {
+  return Fft(op, transform, Sequence(-count, 0));
+}
+
+template <const Transform& transform>
+Results AlongGivenAxes(Lowering& op) {
+  return Fft(op, transform, op.constant_ints("axes"));
+}
+
 constexpr std::string_view kComplex =
     "(input: Tcomplex) -> (output: Tcomplex) {Tcomplex: type = complex64}";
-INLET_TF_OP_WITH(FFT, kComplex, Fft);
-INLET_TF_OP_WITH(FFT2D, kComplex, Fft);
-INLET_TF_OP_WITH(FFT3D, kComplex, Fft);
-INLET_TF_OP_WITH(IFFT, kComplex, Fft);
-INLET_TF_OP_WITH(IFFT2D, kComplex, Fft);
-INLET_TF_OP_WITH(IFFT3D, kComplex, Fft);
+INLET_TF_OP_WITH(FFT, kComplex, AlongLastAxes<kForward, 1>);
+INLET_TF_OP_WITH(FFT2D, kComplex, AlongLastAxes<kForward, 2>);
+INLET_TF_OP_WITH(FFT3D, kComplex, AlongLastAxes<kForward, 3>);
+INLET_TF_OP_WITH(IFFT, kComplex, AlongLastAxes<kInverse, 1>);
+INLET_TF_OP_WITH(IFFT2D, kComplex, AlongLastAxes<kInverse, 2>);
+INLET_TF_OP_WITH(IFFT3D, kComplex, AlongLastAxes<kInverse, 3>);
 
 constexpr std::string_view kFromReal =
     "(input: Treal, fft_length: int32) -> (output: Tcomplex) {Treal: type = float32, Tcomplex: "
     "type = complex64}";
-INLET_TF_OP_WITH(RFFT, kFromReal, Fft);
-INLET_TF_OP_WITH(RFFT2D, kFromReal, Fft);
-INLET_TF_OP_WITH(RFFT3D, kFromReal, Fft);
+INLET_TF_OP_WITH(RFFT, kFromReal, AlongLastAxes<kReal, 1>);
+INLET_TF_OP_WITH(RFFT2D, kFromReal, AlongLastAxes<kReal, 2>);
+INLET_TF_OP_WITH(RFFT3D, kFromReal, AlongLastAxes<kReal, 3>);
 
 constexpr std::string_view kToReal =
     "(input: Tcomplex, fft_length: int32) -> (output: Treal) {Treal: type = float32, Tcomplex: "
     "type = complex64}";
-INLET_TF_OP_WITH(IRFFT, kToReal, Fft);
-INLET_TF_OP_WITH(IRFFT2D, kToReal, Fft);
-INLET_TF_OP_WITH(IRFFT3D, kToReal, Fft);
+INLET_TF_OP_WITH(IRFFT, kToReal, AlongLastAxes<kInverseReal, 1>);
+INLET_TF_OP_WITH(IRFFT2D, kToReal, AlongLastAxes<kInverseReal, 2>);
+INLET_TF_OP_WITH(IRFFT3D, kToReal, AlongLastAxes<kInverseReal, 3>);
 
 constexpr std::string_view kComplexAlongAxes =
     "(input: Tcomplex, fft_length: int32, axes: int32) -> (output: Tcomplex) {Tcomplex: type = "
     "complex64} # axes is a constant.";
-INLET_TF_OP_WITH(FFTND, kComplexAlongAxes, Fft);
-INLET_TF_OP_WITH(IFFTND, kComplexAlongAxes, Fft);
+INLET_TF_OP_WITH(FFTND, kComplexAlongAxes, AlongGivenAxes<kForward>);
+INLET_TF_OP_WITH(IFFTND, kComplexAlongAxes, AlongGivenAxes<kInverse>);
 INLET_TF_OP_WITH(RFFTND,
                  "(input: Treal, fft_length: int32, axes: int32) -> (output: Tcomplex) {Treal: "
                  "type = float32, Tcomplex: type = complex64} # axes is a constant.",
-                 Fft);
+                 AlongGivenAxes<kReal>);
 INLET_TF_OP_WITH(IRFFTND,
                  "(input: Tcomplex, fft_length: int32, axes: int32) -> (output: Treal) {Treal: "
                  "type = float32, Tcomplex: type = complex64} # axes is a constant.",
-                 Fft);
+                 AlongGivenAxes<kInverseReal>);
 
 }  // namespace
 }  // namespace inlet::tf

@@ -1,3 +1,6 @@
 load("//ops/tf:defs.bzl", "tf_operator_family")
 
-tf_operator_family(name = "state")
+tf_operator_family(
+    name = "state",
+    deps = ["//ops/tf/idioms"],
+)

@@ -77,7 +77,10 @@ Results Gather(Lowering& op) {
 }
 
 Results Concat(Lowering& op) {
-  const auto [value, lengths] = ListBuilder(op).Concat(Array(op).list());
+  PartialShape shape = op.attr("element_shape_except0").shape();
+  if (shape) shape->insert(shape->begin(), -1);
+  const List list = ListBuilder::Declare(Array(op).list(), DeclaredType(op.result_dtype(), shape));
+  const auto [value, lengths] = ListBuilder(op).Concat(list);
   return {value, lengths};
 }
 
@@ -109,7 +112,7 @@ ARRAY_OP(Gather, ", indices: int32, flow_in: float32) -> (value: dtype) {element
          Gather);
 ARRAY_OP(Concat,
          ", flow_in: float32) -> (value: dtype, lengths: int64) "
-         "{~element_shape_except0: shape = ?}",
+         "{element_shape_except0: shape = ?}",
          Concat);
 ARRAY_OP(Size, ", flow_in: float32) -> (size: int32)", Size);
 ARRAY_OP(Close, ") -> ()", Close);

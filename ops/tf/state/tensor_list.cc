@@ -1,7 +1,9 @@
 // TensorFlow 2's lists, which are values.
 
 #include "ops/tf/handle.h"
+#include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
+#include "ops/tf/signature.h"
 
 namespace inlet::tf {
 namespace {
@@ -37,8 +39,8 @@ Results Scatter(Lowering& op, List list) {
       ListBuilder(op).Scatter(std::move(list), op.input("indices"), op.input("tensor"), true));
 }
 
-Results Concat(Lowering& op, List list) {
-  const auto [tensor, lengths] = ListBuilder(op).Concat(std::move(list));
+Results Concat(Lowering& op, List list, Value leading_sizes = {}) {
+  const auto [tensor, lengths] = ListBuilder(op).Concat(std::move(list), leading_sizes);
   return {tensor, lengths};
 }
 
@@ -141,15 +143,15 @@ INLET_TF_OP(TensorListStack,
 
 INLET_TF_OP(TensorListConcat,
             "(input_handle: variant) -> (tensor: element_dtype, lengths: int64) "
-            "{~element_shape: shape = ?}") {
-  return Concat(op, Input(op));
+            "{element_shape: shape = ?}") {
+  const Type declared = DeclaredType(op.result_dtype(), op.attr("element_shape").shape());
+  return Concat(op, ListBuilder::Declare(Input(op), declared));
 }
 
 INLET_TF_OP(TensorListConcatV2,
             "(input_handle: variant, element_shape: shape_type, leading_dims: int64) -> "
-            "(tensor: element_dtype, lengths: int64) # leading_dims must be empty.") {
-  if (op.input("leading_dims").type().ElementCount() != 0) op.Unsupported("leading_dims");
-  return Concat(op, Input(op));
+            "(tensor: element_dtype, lengths: int64)") {
+  return Concat(op, Input(op), Flatten(op, op.input("leading_dims")));
 }
 
 }  // namespace

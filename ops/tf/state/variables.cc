@@ -89,21 +89,35 @@ Results AssignCombined(Lowering& op) {
   return Update(op, op.Binary(combine, old, change));
 }
 
-Value Combine(Lowering& op, Value old, Value indices, Value updates) {
-  const std::string_view name = op.name();
-  if (name.ends_with("Div")) {
-    if (IsInteger(old.dtype())) return op.Unsupported("dividing integers");
-    return op.Div(old, op.ScatterNd(op.FullLike(old, 1), indices, updates, "mul"));
+// How an update changes the element that it is aimed at.
+enum class Change : uint8_t { kUpdate, kAdd, kSub, kMul, kDiv, kMin, kMax };
+
+Value Scatter(Lowering& op, Change change, Value old, Value indices, Value updates) {
+  switch (change) {
+    case Change::kUpdate:
+      return op.ScatterNd(old, indices, updates, "replace");
+    case Change::kAdd:
+      return op.ScatterNd(old, indices, updates, "add");
+    case Change::kSub:
+      return op.ScatterNd(old, indices, op.Sub(0, updates), "add");
+    case Change::kMul:
+      return op.ScatterNd(old, indices, updates, "mul");
+    case Change::kMin:
+      return ScatterUpdates(op, old, indices, updates, "min");
+    case Change::kMax:
+      return ScatterUpdates(op, old, indices, updates, "max");
+    case Change::kDiv:
+      break;
   }
-  if (name.ends_with("Sub")) updates = op.Sub(0, updates);
-  const std::string_view combine = name.ends_with("Update") ? "replace"
-                                   : name.ends_with("Mul")  ? "mul"
-                                   : name.ends_with("Min")  ? "min"
-                                   : name.ends_with("Max")  ? "max"
-                                                            : "add";
-  return ScatterUpdates(op, old, indices, updates, combine);
+  if (IsInteger(old.dtype())) return op.Unsupported("dividing integers");
+  // The product of the divisors of one element may overflow although the quotient does not.
+  const Value wide = op.Cast(old, IsComplex(old.dtype()) ? DType::kComplex128 : DType::kFloat64);
+  const Value divisors =
+      op.ScatterNd(op.FullLike(wide, 1), indices, op.Cast(updates, wide.dtype()), "mul");
+  return op.Cast(op.Div(wide, divisors), old.dtype());
 }
 
+template <Change change>
 Results ScatterRows(Lowering& op) {
   const Value old = Current(op);
   const Value indices = op.input("indices");
@@ -114,15 +128,16 @@ Results ScatterRows(Lowering& op) {
     shape.insert(shape.end(), old.dims().begin() + 1, old.dims().end());
     updates = op.Broadcast(updates, shape);
   }
-  return Update(op, Combine(op, old, op.ExpandDims(indices, {op.Rank(indices)}), updates));
+  return Update(op, Scatter(op, change, old, op.ExpandDims(indices, {op.Rank(indices)}), updates));
 }
 
+template <Change change>
 Results ScatterNd(Lowering& op) {
   if (op.has_attr("bad_indices_policy")) op.choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
   const Value old = Current(op);
   Value indices = op.input("indices");
   if (indices.rank() == 1) indices = op.ExpandDims(indices, {1});
-  return Update(op, Combine(op, old, indices, op.input("updates")));
+  return Update(op, Scatter(op, change, old, indices, op.input("updates")));
 }
 
 Results IsInitialized(Lowering& op) {
@@ -198,41 +213,44 @@ INLET_TF_OP_WITH(AssignAddVariableOp, kChangeResource, AssignCombined<core::kAdd
 INLET_TF_OP_WITH(AssignSubVariableOp, kChangeResource, AssignCombined<core::kSub>);
 
 #define SCATTER "(ref: ref T, indices: Tindices, updates: T) -> (output_ref: ref T) "
-INLET_TF_OP_WITH(ScatterUpdate, SCATTER "{~use_locking: bool = true}", ScatterRows);
+INLET_TF_OP_WITH(ScatterUpdate, SCATTER "{~use_locking: bool = true}",
+                 ScatterRows<Change::kUpdate>);
 constexpr std::string_view kScatter = SCATTER "{~use_locking: bool = false}";
-INLET_TF_OP_WITH(ScatterAdd, kScatter, ScatterRows);
-INLET_TF_OP_WITH(ScatterSub, kScatter, ScatterRows);
-INLET_TF_OP_WITH(ScatterMul, kScatter, ScatterRows);
-INLET_TF_OP_WITH(ScatterDiv, SCATTER "{~use_locking: bool = false} # No integers.", ScatterRows);
-INLET_TF_OP_WITH(ScatterMin, kScatter, ScatterRows);
-INLET_TF_OP_WITH(ScatterMax, kScatter, ScatterRows);
+INLET_TF_OP_WITH(ScatterAdd, kScatter, ScatterRows<Change::kAdd>);
+INLET_TF_OP_WITH(ScatterSub, kScatter, ScatterRows<Change::kSub>);
+INLET_TF_OP_WITH(ScatterMul, kScatter, ScatterRows<Change::kMul>);
+INLET_TF_OP_WITH(ScatterDiv, SCATTER "{~use_locking: bool = false} # No integers.",
+                 ScatterRows<Change::kDiv>);
+INLET_TF_OP_WITH(ScatterMin, kScatter, ScatterRows<Change::kMin>);
+INLET_TF_OP_WITH(ScatterMax, kScatter, ScatterRows<Change::kMax>);
 
 INLET_TF_OP_WITH(ScatterNdUpdate,
-                 SCATTER "{~use_locking: bool = true, bad_indices_policy: string = ''}", ScatterNd);
+                 SCATTER "{~use_locking: bool = true, bad_indices_policy: string = ''}",
+                 ScatterNd<Change::kUpdate>);
 constexpr std::string_view kScatterNd =
     SCATTER "{~use_locking: bool = false, bad_indices_policy: string = ''}";
-INLET_TF_OP_WITH(ScatterNdAdd, kScatterNd, ScatterNd);
-INLET_TF_OP_WITH(ScatterNdSub, kScatterNd, ScatterNd);
-INLET_TF_OP_WITH(ScatterNdMin, kScatterNd, ScatterNd);
-INLET_TF_OP_WITH(ScatterNdMax, kScatterNd, ScatterNd);
+INLET_TF_OP_WITH(ScatterNdAdd, kScatterNd, ScatterNd<Change::kAdd>);
+INLET_TF_OP_WITH(ScatterNdSub, kScatterNd, ScatterNd<Change::kSub>);
+INLET_TF_OP_WITH(ScatterNdMin, kScatterNd, ScatterNd<Change::kMin>);
+INLET_TF_OP_WITH(ScatterNdMax, kScatterNd, ScatterNd<Change::kMax>);
 
 #define RESOURCE_SCATTER "(resource: resource, indices: Tindices, updates: dtype) -> ()"
-INLET_TF_OP_WITH(ResourceScatterUpdate, RESOURCE_SCATTER, ScatterRows);
-INLET_TF_OP_WITH(ResourceScatterAdd, RESOURCE_SCATTER, ScatterRows);
-INLET_TF_OP_WITH(ResourceScatterSub, RESOURCE_SCATTER, ScatterRows);
-INLET_TF_OP_WITH(ResourceScatterMul, RESOURCE_SCATTER, ScatterRows);
-INLET_TF_OP_WITH(ResourceScatterDiv, RESOURCE_SCATTER " # No integers.", ScatterRows);
-INLET_TF_OP_WITH(ResourceScatterMin, RESOURCE_SCATTER, ScatterRows);
-INLET_TF_OP_WITH(ResourceScatterMax, RESOURCE_SCATTER, ScatterRows);
+INLET_TF_OP_WITH(ResourceScatterUpdate, RESOURCE_SCATTER, ScatterRows<Change::kUpdate>);
+INLET_TF_OP_WITH(ResourceScatterAdd, RESOURCE_SCATTER, ScatterRows<Change::kAdd>);
+INLET_TF_OP_WITH(ResourceScatterSub, RESOURCE_SCATTER, ScatterRows<Change::kSub>);
+INLET_TF_OP_WITH(ResourceScatterMul, RESOURCE_SCATTER, ScatterRows<Change::kMul>);
+INLET_TF_OP_WITH(ResourceScatterDiv, RESOURCE_SCATTER " # No integers.", ScatterRows<Change::kDiv>);
+INLET_TF_OP_WITH(ResourceScatterMin, RESOURCE_SCATTER, ScatterRows<Change::kMin>);
+INLET_TF_OP_WITH(ResourceScatterMax, RESOURCE_SCATTER, ScatterRows<Change::kMax>);
 
 constexpr std::string_view kResourceScatterNd =
     "(ref: resource, indices: Tindices, updates: T) -> () "
     "{~use_locking: bool = true, bad_indices_policy: string = ''}";
-INLET_TF_OP_WITH(ResourceScatterNdUpdate, kResourceScatterNd, ScatterNd);
-INLET_TF_OP_WITH(ResourceScatterNdAdd, kResourceScatterNd, ScatterNd);
-INLET_TF_OP_WITH(ResourceScatterNdSub, kResourceScatterNd, ScatterNd);
-INLET_TF_OP_WITH(ResourceScatterNdMin, kResourceScatterNd, ScatterNd);
-INLET_TF_OP_WITH(ResourceScatterNdMax, kResourceScatterNd, ScatterNd);
+INLET_TF_OP_WITH(ResourceScatterNdUpdate, kResourceScatterNd, ScatterNd<Change::kUpdate>);
+INLET_TF_OP_WITH(ResourceScatterNdAdd, kResourceScatterNd, ScatterNd<Change::kAdd>);
+INLET_TF_OP_WITH(ResourceScatterNdSub, kResourceScatterNd, ScatterNd<Change::kSub>);
+INLET_TF_OP_WITH(ResourceScatterNdMin, kResourceScatterNd, ScatterNd<Change::kMin>);
+INLET_TF_OP_WITH(ResourceScatterNdMax, kResourceScatterNd, ScatterNd<Change::kMax>);
 
 }  // namespace
 }  // namespace inlet::tf
