@@ -10,9 +10,14 @@ cc_library(
         "//ir",
         "//ir/text",
         "//passes/optimize",
+        "//passes/rewrite",
         "//passes/simplify",
         "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/hash",
         "@com_google_absl//absl/status",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
     ],
 )
 

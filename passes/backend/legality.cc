@@ -92,7 +92,8 @@ absl::Status ExpandComposites(Module& module, absl::FunctionRef<bool(const Node&
     return Value();
   };
   // A decomposition may hold composites of its own.
-  while (rewriter.Sweep(expand)) {
+  for (bool changed = true; changed;) {
+    INLET_ASSIGN_OR_RETURN(changed, rewriter.Sweep(expand));
   }
   return expanded ? RunPipeline(module) : absl::OkStatus();
 }

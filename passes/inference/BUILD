@@ -11,7 +11,6 @@ cc_library(
         "//passes/lower",
         "//passes/rewrite",
         "@com_google_absl//absl/base:no_destructor",
-        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
     ],

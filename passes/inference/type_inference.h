@@ -6,24 +6,13 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "ir/module.h"
-#include "ir/type_context.h"
+#include "passes/rewrite/type_rule.h"
 
 namespace inlet {
 
-// Types the nodes of one dialect.
-class TypeRule {
- public:
-  virtual ~TypeRule() = default;
-
-  virtual bool Recognizes(const OpDef& op) const = 0;
-  // Runs once, before the first node of the module that this rule recognizes.
-  virtual void Prepare(Module& module) const {}
-  // A type for each result, given the present types of the operands and regions.
-  virtual absl::StatusOr<Types> Infer(const Node& node) const = 0;
-};
-
-// Infers the types of a module that may mix dialects. It knows core and tf.
-class TypeInference {
+// Types a module that may mix dialects, by handing each node to the rule that recognizes it. It
+// starts with the rule of the tf dialect, and DefinitionRule() for core and all like it.
+class TypeInference : public TypeRule {
  public:
   TypeInference();
 
@@ -34,7 +23,14 @@ class TypeInference {
   // on a node that no rule recognizes, or whose stated types contradict its rule.
   absl::Status Run(Module& module) const;
 
+  bool Recognizes(const OpDef& op) const override { return RuleFor(op) != nullptr; }
+  absl::StatusOr<Types> Infer(const Node& node) const override;
+
  private:
+  const TypeRule* RuleFor(const OpDef& op) const;
+  // `prepared` lists the rules that have seen the module.
+  absl::Status Run(const Region& region, std::vector<const TypeRule*>& prepared) const;
+
   std::vector<const TypeRule*> rules_;
 };
 

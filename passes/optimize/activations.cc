@@ -91,6 +91,6 @@ constexpr Pattern kPatterns[] = {{&core::kMul, RecognizeGate}, {&core::kDiv, Rec
 
 }  // namespace
 
-bool RecognizeActivations(Module& module) { return ApplyPatterns(module, kPatterns); }
+absl::StatusOr<bool> RecognizeActivations(Rewriter& rewriter) { return rewriter.Run(kPatterns); }
 
 }  // namespace inlet

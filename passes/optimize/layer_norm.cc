@@ -221,6 +221,6 @@ constexpr Pattern kPatterns[] = {
 
 }  // namespace
 
-bool RecognizeLayerNorm(Module& module) { return ApplyPatterns(module, kPatterns); }
+absl::StatusOr<bool> RecognizeLayerNorm(Rewriter& rewriter) { return rewriter.Run(kPatterns); }
 
 }  // namespace inlet

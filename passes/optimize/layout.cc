@@ -61,9 +61,10 @@ Ints Sorted(Ints axes) {
 // pending: a later node that can work in any layout reads past it, and leaves one of its own.
 class LayoutChange {
  public:
-  LayoutChange(Module& module, bool channels_first) : r_(module), channels_first_(channels_first) {}
+  LayoutChange(Rewriter& rewriter, bool channels_first)
+      : r_(rewriter), channels_first_(channels_first) {}
 
-  bool Run() {
+  absl::StatusOr<bool> Run() {
     return r_.Sweep([&](Node& node) {
       if (node.Is(core::kConv) || node.Is(core::kConvTranspose) || node.Is(core::kPool) ||
           node.Is(core::kResize)) {
@@ -73,7 +74,7 @@ class LayoutChange {
       const bool any_operand = node.op().Has(kElementwise) || node.Is(core::kConcat);
       for (const Value operand : node.operands().first(
                any_operand ? node.operand_count() : std::min(node.operand_count(), 1))) {
-        if (pending_.contains(operand) &&
+        if (r_.IsAdapter(*operand.node()) &&
             (!any_operand || operand.rank() == node.result().rank())) {
           return MovePast(node, operand.node()->attr("permutation").ints());
         }
@@ -86,7 +87,7 @@ class LayoutChange {
   Value Pending(Value value, const Ints& permutation) {
     if (!value || std::ranges::is_sorted(permutation)) return value;
     const Value transposed = r_.Transpose(value, permutation);
-    if (transposed.DefinedBy(core::kTranspose) != nullptr) pending_.insert(transposed);
+    if (const Node* node = transposed.DefinedBy(core::kTranspose)) r_.MarkAdapter(*node);
     return transposed;
   }
 
@@ -222,15 +223,18 @@ class LayoutChange {
     return copies[body.result(0)];
   }
 
-  Rewriter r_;
+  Rewriter& r_;
   bool channels_first_;
-  absl::flat_hash_set<Value> pending_;
 };
 
 }  // namespace
 
-bool ChangeLayout(Module& module, bool channels_first) {
-  return LayoutChange(module, channels_first).Run();
+absl::StatusOr<bool> MoveChannelsFirst(Rewriter& rewriter) {
+  return LayoutChange(rewriter, true).Run();
+}
+
+absl::StatusOr<bool> MoveChannelsLast(Rewriter& rewriter) {
+  return LayoutChange(rewriter, false).Run();
 }
 
 }  // namespace inlet

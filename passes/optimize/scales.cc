@@ -187,6 +187,6 @@ constexpr Pattern kPatterns[] = {
 
 }  // namespace
 
-bool FuseScales(Module& module) { return ApplyPatterns(module, kPatterns); }
+absl::StatusOr<bool> FuseScales(Rewriter& rewriter) { return rewriter.Run(kPatterns); }
 
 }  // namespace inlet

@@ -150,6 +150,6 @@ constexpr Pattern kPatterns[] = {
 
 }  // namespace
 
-bool FoldWeights(Module& module) { return ApplyPatterns(module, kPatterns); }
+absl::StatusOr<bool> FoldWeights(Rewriter& rewriter) { return rewriter.Run(kPatterns); }
 
 }  // namespace inlet

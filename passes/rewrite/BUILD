@@ -8,6 +8,7 @@ cc_library(
     deps = [
         "//ir",
         "//ops/core",
+        "@com_google_absl//absl/base:no_destructor",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status:statusor",

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "passes/rewrite/refine.h"
+#include "ir/status.h"
 
 namespace inlet {
 namespace {
@@ -32,46 +32,96 @@ void ListNodes(const Region& region, std::vector<Node*>& nodes) {
 
 }  // namespace
 
-Rewriter::State& Rewriter::state(const Node& node) {
-  if (node.id() >= states_.size()) states_.resize(module().node_id_limit(), State::kPending);
-  return states_[node.id()];
+Rewriter::Record& Rewriter::record(const Node& node) {
+  if (node.id() >= records_.size()) records_.resize(module().node_id_limit());
+  return records_[node.id()];
 }
 
 void Rewriter::Enqueue(const Node& node, State reason) {
   const Node* target = node.is_boundary() ? node.parent().owner() : &node;
-  if (target != nullptr && state(*target) != State::kStaleTypes) state(*target) = reason;
+  if (target == nullptr) return;
+  State& state = record(*target).state;
+  if (state != State::kStaleTypes) state = reason;
 }
 
-bool Rewriter::Sweep(Rewrite rewrite) {
+absl::StatusOr<bool> Rewriter::Run(absl::Span<const Pattern> patterns) {
+  absl::flat_hash_map<const OpDef*, std::vector<const Pattern*>> by_operator;
+  const auto rewrite = [&](Node& node) -> Value {
+    const auto [entry, is_first] = by_operator.try_emplace(&node.op());
+    if (is_first) {
+      for (const Pattern& pattern : patterns) {
+        if (pattern.op == nullptr || pattern.op == &node.op()) entry->second.push_back(&pattern);
+      }
+    }
+    for (const Pattern* pattern : entry->second) {
+      const Value value = pattern->rewrite.Call(node, *this);
+      if (node.is_erased() || (value && Replace(node, {value}))) break;
+      HandleError();
+    }
+    return {};
+  };
+  for (Record& record : records_) {
+    if (record.state == State::kDone) record.state = State::kPending;  // For other patterns.
+  }
+  for (int sweep = 0; sweep < kMaxSweeps; ++sweep) {
+    INLET_ASSIGN_OR_RETURN(const bool changed, Sweep(rewrite));
+    if (!changed) return sweep > 0;
+  }
+  return absl::AbortedError(absl::StrCat("the patterns did not settle in ", kMaxSweeps, " sweeps"));
+}
+
+absl::StatusOr<bool> Rewriter::Sweep(absl::FunctionRef<Value(Node&)> rewrite) {
   changed_ = false;
   std::vector<Node*> nodes;
   ListNodes(module().main(), nodes);
   for (Node* node : nodes) {
-    if (!node->is_erased() && state(*node) != State::kDone) Visit(*node, rewrite);
+    if (node->is_erased() || record(*node).state == State::kDone) continue;
+    Visit(*node, rewrite);
+    if (!failure_.ok()) return failure_;
   }
   return changed_;
 }
 
-void Rewriter::Visit(Node& node, Rewrite rewrite) {
+void Rewriter::Visit(Node& node, absl::FunctionRef<Value(Node&)> rewrite) {
   if (IsTriviallyDead(node)) {
     Erase(node);
     return;
   }
-  if (std::exchange(state(node), State::kDone) == State::kStaleTypes) RefineTypes(node);
+  const bool has_stale_types = record(node).state == State::kStaleTypes;
+  record(node).state = State::kDone;
+  if (has_stale_types) RefineTypes(node);
   MoveBefore(node);
+  current_ = &node;
   first_new_id_ = module().node_id_limit();
   if (const Value value = rewrite(node)) Replace(node, {value});
-  if (!ok()) TakeStatus().IgnoreError();
+  HandleError();
   while (!node.is_erased() && IsNew(node.previous()) &&
          std::ranges::all_of(node.previous()->results(), &Value::is_unused)) {
     node.previous()->Erase();
   }
 }
 
+void Rewriter::HandleError() {
+  if (ok()) return;
+  const absl::Status status = TakeStatus();
+  if (absl::IsResourceExhausted(status) || absl::IsInternal(status)) {
+    failure_.Update(WithContext(status, current_->Describe()));
+  } else {
+    Decline(status.message());
+  }
+}
+
+Value Rewriter::Decline(std::string_view reason) {
+  if (options_.log && current_ != nullptr) {
+    options_.log(absl::StrCat("# declined to rewrite ", current_->Describe(), ": ", reason, "\n"));
+  }
+  return {};
+}
+
 // A node that no longer fits its operands keeps its types, and the verifier explains why.
 void Rewriter::RefineTypes(Node& node) {
-  const absl::StatusOr<Types> inferred = InferResults(node);
-  if (!inferred.ok() || !RefineResults(node, *inferred).value_or(false)) return;
+  const TypeRule& rule = options_.types != nullptr ? *options_.types : DefinitionRule();
+  if (!RefineResults(node, rule).value_or(false)) return;
   changed_ = true;
   for (const Value result : node.results()) {
     for (const Use* use = result.first_use(); use != nullptr; use = use->next) {
@@ -105,8 +155,8 @@ std::vector<Rewriter::Erased> Rewriter::Erase(Node& root) {
     Node& node = *dead.back();
     dead.pop_back();
     if (node.is_erased()) continue;
-    const bool computes_data =
-        !node.Is(kConst) && node.result_count() > 0 && node.result().type().content() == nullptr;
+    const bool computes_data = !node.Is(kConst) && !IsAdapter(node) && node.result_count() > 0 &&
+                               node.result().type().content() == nullptr;
     if (&node == &root || computes_data) erased.push_back({&node.op(), node.origin()});
     const Values operands(node.operands().begin(), node.operands().end());
     node.Erase();
@@ -120,9 +170,18 @@ std::vector<Rewriter::Erased> Rewriter::Erase(Node& root) {
 }
 
 bool Rewriter::Replace(Node& node, absl::Span<const Value> values) {
-  if (!ok() || std::ssize(values) != node.result_count()) return false;
+  if (!ok()) return false;
+  if (std::ssize(values) != node.result_count()) {
+    Decline(
+        absl::StrCat(values.size(), " values cannot replace ", node.result_count(), " results"));
+    return false;
+  }
   for (int i = 0; i < node.result_count(); ++i) {
-    if (!AtLeastAsPrecise(values[i].type(), node.result(i).type())) return false;
+    if (values[i] && AtLeastAsPrecise(values[i].type(), node.result(i).type())) continue;
+    if (options_.log) {
+      Decline(absl::StrCat(values[i].type(), " cannot replace ", node.result(i).type()));
+    }
+    return false;
   }
   for (int i = 0; i < node.result_count(); ++i) {
     // Later types speak of the old symbols, so a new node takes them over.
@@ -162,25 +221,7 @@ void Rewriter::Inline(Region& region) {
 }
 
 bool ApplyPatterns(Module& module, absl::Span<const Pattern> patterns) {
-  absl::flat_hash_map<const OpDef*, std::vector<Pattern>> by_operator;
-  Rewriter rewriter(module);
-  const auto rewrite = [&](Node& node) -> Value {
-    const auto [entry, is_first] = by_operator.try_emplace(&node.op());
-    if (is_first) {
-      for (const Pattern& pattern : patterns) {
-        if (pattern.op == nullptr || pattern.op == &node.op()) entry->second.push_back(pattern);
-      }
-    }
-    for (const Pattern& pattern : entry->second) {
-      const Value value = pattern.rewrite(node, rewriter);
-      if (node.is_erased() || (value && rewriter.Replace(node, {value}))) break;
-      if (!rewriter.ok()) rewriter.TakeStatus().IgnoreError();
-    }
-    return {};
-  };
-  int sweeps = 0;
-  while (sweeps < kMaxSweeps && rewriter.Sweep(rewrite)) ++sweeps;
-  return sweeps > 0;
+  return Rewriter(module).Run(patterns).value_or(true);
 }
 
 }  // namespace inlet

@@ -140,7 +140,8 @@ bool DropUnreadVariables(Module& module) {
 
 }  // namespace
 
-bool RemoveDeadValues(Module& module) {
+absl::StatusOr<bool> RemoveDeadValues(Rewriter& rewriter) {
+  Module& module = rewriter.module();
   const bool pruned = Prune(module.main(), Liveness(module));
   return DropUnreadVariables(module) || pruned;
 }

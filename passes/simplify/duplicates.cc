@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -41,6 +42,31 @@ size_t HashResults(const Node& node) {
   return absl::HashOf(&node.op(), node.operands(), node.attrs().Hash());
 }
 
+// Compares two bodies node by node. `twins` maps each value of `a` to the one in its place in `b`.
+bool SameBody(const Region& a, const Region& b, absl::flat_hash_map<Value, Value>& twins) {
+  const auto pair_up = [&](absl::Span<const Value> left, absl::Span<const Value> right) {
+    if (left.size() != right.size()) return false;
+    for (size_t i = 0; i < left.size(); ++i) twins[left[i]] = right[i];
+    return true;
+  };
+  const auto are_twins = [&](Value x, Value y) { return x == y || twins[x] == y; };
+  const auto same_body = [&](const Region* x, const Region* y) { return SameBody(*x, *y, twins); };
+  if (!pair_up(a.arguments(), b.arguments())) return false;
+  const Node* other = b.first();
+  for (const Node& node : a) {
+    if (other == nullptr || !node.Is(other->op())) return false;
+    const bool same_attributes = node.Is(kConst) ? SameConstant(node.result(), other->result())
+                                                 : node.attrs() == other->attrs();
+    if (!same_attributes || !std::ranges::equal(node.operands(), other->operands(), are_twins) ||
+        !std::ranges::equal(node.regions(), other->regions(), same_body) ||
+        !pair_up(node.results(), other->results())) {
+      return false;
+    }
+    other = other->next();
+  }
+  return other == nullptr && std::ranges::equal(a.results(), b.results(), are_twins);
+}
+
 bool SameResults(const Node& a, const Node& b) {
   if (a.Is(kConst) || b.Is(kConst)) return a.Is(b.op()) && SameConstant(a.result(), b.result());
   if (a.result_count() != b.result_count()) return false;
@@ -48,19 +74,25 @@ bool SameResults(const Node& a, const Node& b) {
     return a.result().type() == b.result().type();
   }
   if (!a.Is(b.op()) || a.attrs() != b.attrs()) return false;
+  if (a.Is(core::kComposite)) {
+    // A composite means what its body computes, and a text form may give one name any body.
+    absl::flat_hash_map<Value, Value> twins;
+    return a.operands() == b.operands() && SameBody(a.region(0), b.region(0), twins);
+  }
   return a.operands() == b.operands() ||
          (a.op().Has(kCommutative) && a.operand(0) == b.operand(1) && a.operand(1) == b.operand(0));
 }
 
 }  // namespace
 
-bool MergeDuplicates(Module& module) {
+absl::StatusOr<bool> MergeDuplicates(Rewriter& rewriter) {
   // An entry is overwritten once its region has ended, so the table needs no scopes.
   absl::flat_hash_map<size_t, Node*> seen;
-  Rewriter rewriter(module);
+  Module& module = rewriter.module();
   Region& main = module.main();
   return rewriter.Sweep([&](Node& node) -> Value {
-    if (!node.regions().empty() || !IsPure(node)) return {};
+    const bool is_control_flow = !node.regions().empty() && !node.Is(core::kComposite);
+    if (is_control_flow || !IsPure(node)) return {};
     Node*& earlier = seen[HashResults(node)];
     if (earlier != nullptr && !earlier->is_erased() && earlier->parent().Contains(node.parent()) &&
         SameResults(*earlier, node)) {

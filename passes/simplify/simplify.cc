@@ -6,13 +6,13 @@
 
 namespace inlet {
 
-bool Simplify(Module& module) {
+absl::StatusOr<bool> Simplify(Rewriter& rewriter) {
   std::vector<Pattern> patterns;
   for (const absl::Span<const Pattern> group :
        {FoldingPatterns(), ShapePatterns(), ControlFlowPatterns(), ConvolutionPatterns()}) {
     patterns.insert(patterns.end(), group.begin(), group.end());
   }
-  return ApplyPatterns(module, patterns);
+  return rewriter.Run(patterns);
 }
 
 }  // namespace inlet

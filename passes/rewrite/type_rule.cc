@@ -1,7 +1,8 @@
-#include "passes/rewrite/refine.h"
+#include "passes/rewrite/type_rule.h"
 
 #include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "ir/builder.h"
 #include "ir/module.h"
 #include "ir/status.h"
@@ -32,19 +33,34 @@ Type Refined(Value value, const Type& inferred) {
   return content != nullptr ? type.WithContent(*content) : type;
 }
 
+class ByDefinition : public TypeRule {
+ public:
+  bool Recognizes(const OpDef& op) const override { return op.infer != nullptr; }
+
+  absl::StatusOr<Types> Infer(const Node& node) const override {
+    const auto operands = OperandTypes(node.operands());
+    TypeContext context(node.op(), operands, node.attrs(), node.regions());
+    INLET_RETURN_IF_ERROR(node.op().infer(context));
+    if (!context.keeps_stated_results()) return std::move(context.results());
+    Types stated;
+    for (const Value result : node.results()) stated.push_back(result.type());
+    return stated;
+  }
+};
+
 }  // namespace
 
-absl::StatusOr<Types> InferResults(const Node& node) {
-  const auto operands = OperandTypes(node.operands());
-  TypeContext context(node.op(), operands, node.attrs(), node.regions());
-  INLET_RETURN_IF_ERROR(node.op().infer(context));
-  if (!context.keeps_stated_results()) return std::move(context.results());
-  Types stated;
-  for (const Value result : node.results()) stated.push_back(result.type());
-  return stated;
+const TypeRule& DefinitionRule() {
+  static const absl::NoDestructor<ByDefinition> kRule;
+  return *kRule;
 }
 
-absl::StatusOr<bool> RefineResults(Node& node, absl::Span<const Type> inferred) {
+absl::StatusOr<bool> RefineResults(Node& node, const TypeRule& rule) {
+  if (!rule.Recognizes(node.op())) {
+    return absl::UnimplementedError(
+        absl::StrCat("no type rule recognizes the dialect ", Quoted(node.op().dialect)));
+  }
+  INLET_ASSIGN_OR_RETURN(const Types inferred, rule.Infer(node));
   INLET_REQUIRE(std::ssize(inferred) == node.result_count(), "it has ", node.result_count(),
                 " results, but should have ", inferred.size());
   for (const Value result : node.results()) {
