@@ -7,13 +7,17 @@ cc_library(
     srcs = [
         "arena.cc",
         "huge_pages.cc",
+        "input_files.cc",
         "mapped_file.cc",
+        "model_folder.cc",
         "suggest.cc",
     ],
     hdrs = [
         "arena.h",
         "huge_pages.h",
+        "input_files.h",
         "mapped_file.h",
+        "model_folder.h",
         "suggest.h",
     ],
     deps = [
@@ -25,14 +29,52 @@ cc_library(
 )
 
 cc_library(
+    name = "sink",
+    hdrs = ["sink.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
     name = "output_file",
     srcs = ["output_file.cc"],
     hdrs = ["output_file.h"],
+    visibility = ["//visibility:public"],
     deps = [
+        ":sink",
         ":support",
         "//ir:status",
+        "@com_google_absl//absl/base:no_destructor",
+        "@com_google_absl//absl/cleanup",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
+    name = "elements",
+    srcs = ["elements.cc"],
+    hdrs = ["elements.h"],
+    deps = [
+        "//ir",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
+    ],
+)
+
+cc_library(
+    name = "compare",
+    srcs = ["compare.cc"],
+    hdrs = ["compare.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":elements",
+        "//ir",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/strings",
     ],
 )
@@ -56,6 +98,17 @@ cc_test(
     deps = [
         ":npy",
         ":output_file",
+        "//ir",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "compare_test",
+    size = "small",
+    srcs = ["compare_test.cc"],
+    deps = [
+        ":compare",
         "//ir",
         "@com_google_googletest//:gtest_main",
     ],

@@ -9,6 +9,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "ir/status.h"
+#include "support/input_files.h"
 
 namespace inlet {
 
@@ -24,6 +25,7 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::st
   struct stat info = {};
   if (fstat(descriptor, &info) != 0) return failure();
   INLET_REQUIRE(S_ISREG(info.st_mode), Quoted(path), " is not a regular file");
+  InputFiles::Record(path, info);
   std::string_view bytes = "";
   if (const size_t size = info.st_size; size > 0) {
     const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);

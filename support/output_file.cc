@@ -1,26 +1,75 @@
 #include "support/output_file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 #include <utility>
 
+#include "absl/base/no_destructor.h"
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "ir/status.h"
-#include "support/mapped_file.h"
+#include "support/input_files.h"
+#include "support/model_folder.h"
 
 namespace inlet {
 namespace {
 
 namespace fs = std::filesystem;
 
-absl::Status WriteError(std::string_view name) {
-  return absl::ErrnoToStatus(errno, absl::StrCat("cannot write ", name));
+absl::NoDestructor<std::list<std::string>> temporaries;
+std::atomic_flag temporaries_in_use;
+
+// Guards `temporaries`, also against a signal handler on this or another thread. Nothing may
+// allocate while one lives, since the handler for a lack of memory waits for it too.
+class TemporariesLock {
+ public:
+  TemporariesLock() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &blocked_before_);
+    while (temporaries_in_use.test_and_set()) usleep(100);
+  }
+  ~TemporariesLock() {
+    temporaries_in_use.clear();
+    pthread_sigmask(SIG_SETMASK, &blocked_before_, nullptr);
+  }
+
+ private:
+  sigset_t blocked_before_;
+};
+
+// Waits for other commits to the folder, and returns a descriptor that holds the lock. A script may
+// hold it for as long as we run, with flock(1), so the wait ends after ten seconds.
+int LockFolder(const fs::path& folder) {
+  const int descriptor = open(RealPath(folder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  for (int tries = 0; tries < 10'000; ++tries) {
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
+    usleep(1000);
+  }
+  return descriptor;
+}
+
+absl::Status WriteError(std::string_view label, int error = errno) {
+  return absl::ErrnoToStatus(error, absl::StrCat("cannot write ", label));
+}
+
+absl::Status CheckNotRead(const std::string& path) {
+  const InputFiles* inputs = InputFiles::Current();
+  struct stat file = {};
+  INLET_REQUIRE(inputs == nullptr || stat(path.c_str(), &file) != 0 || !inputs->Contains(file),
+                "will not overwrite ", Quoted(path),
+                ", which this command reads; choose another name for the output");
+  return absl::OkStatus();
 }
 
 // Whether TensorFlow gives such a name to a part of a SavedModel or of a checkpoint.
@@ -32,22 +81,36 @@ bool IsTensorFlowFile(const fs::path& file) {
          file.filename() == "checkpoint";
 }
 
-// Whether `model` is in the text form, which names its side file near the top, and `file` is that.
-bool IsSideFile(const fs::path& file, const fs::path& model) {
-  constexpr size_t kTop = 64 << 10;
-  const auto text = MappedFile::Open(model);
-  return text.ok() && absl::StrContains((*text)->bytes().substr(0, kTop),
-                                        absl::StrCat("weights \"", file.filename().native(), "\""));
+// Protects the parts of a model that were not read, such as a shard that no output needs, and the
+// user's own files from a link that came with the model.
+absl::Status CheckAgainstModel(const fs::path& path, const fs::path& model) {
+  std::error_code error;
+  const fs::path folder = fs::is_directory(model, error) ? model : model.parent_path();
+  const bool named_inside = LiesUnder(path.parent_path(), folder);
+  const bool lies_inside = LiesUnder(path, folder);
+  const bool is_part =
+      (named_inside && IsTensorFlowFile(path)) || (lies_inside && IsTensorFlowFile(RealPath(path)));
+  INLET_REQUIRE(!is_part && !fs::equivalent(path, model, error), "will not overwrite ",
+                Quoted(path.native()),
+                ", a file of the model itself; choose another name for the output");
+  INLET_REQUIRE(!named_inside || lies_inside, "will not write through ", Quoted(path.native()),
+                ", a link that leads out of the model's folder; remove it, or name ",
+                Quoted(RealPath(path).native()), " itself");
+  return absl::OkStatus();
 }
 
-// `file` exists, and its path is canonical.
-bool BelongsTo(const fs::path& file, const fs::path& model) {
+// The descriptor that an existing path such as /dev/stdout or /dev/fd/3 stands for.
+std::optional<int> DescriptorNamedBy(fs::path path) {
   std::error_code error;
-  if (fs::equivalent(file, model, error)) return true;
-  fs::path folder = fs::weakly_canonical(fs::absolute(model, error), error);
-  if (!fs::is_directory(folder, error)) folder = folder.parent_path();
-  return (IsTensorFlowFile(file) || IsSideFile(file, model)) &&
-         std::ranges::mismatch(folder, file).in1 == folder.end();
+  while (fs::is_symlink(path, error)) {
+    int descriptor = 0;
+    if (fs::equivalent(path.parent_path(), "/proc/self/fd", error) &&
+        absl::SimpleAtoi(path.filename().native(), &descriptor)) {
+      return descriptor;
+    }
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -55,83 +118,131 @@ bool BelongsTo(const fs::path& file, const fs::path& model) {
 absl::StatusOr<OutputFile> OutputFile::Create(const std::string& path,
                                               const std::vector<std::string>& models) {
   struct stat existing = {};
-  const bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) {
-    const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0) return WriteError(Quoted(path));
-    return OutputFile(descriptor, /*owned=*/true, Quoted(path));
+  if (stat(path.c_str(), &existing) != 0) return Replace(path);
+  INLET_RETURN_IF_ERROR(CheckNotRead(path));
+  // Opening such a path anew would lose the descriptor's position, and with it a log's content.
+  if (const std::optional<int> descriptor = DescriptorNamedBy(path)) {
+    return Borrow(*descriptor, Quoted(path));
   }
-
-  fs::path target = path;
-  if (exists) {
+  for (const std::string& model : models) {
+    if (!model.empty()) INLET_RETURN_IF_ERROR(CheckAgainstModel(path, model));
+  }
+  if (S_ISREG(existing.st_mode)) {
     std::error_code error;
-    target = fs::canonical(path, error);
-    if (error || access(path.c_str(), W_OK) != 0) return WriteError(Quoted(path));
-    for (const std::string& model : models) {
-      INLET_REQUIRE(model.empty() || !BelongsTo(target, model), "will not overwrite ", Quoted(path),
-                    ", a file of the model itself; choose another name for the output");
-    }
+    return Replace(fs::is_symlink(path, error) ? RealPath(path).native() : path);
   }
-
-  for (int attempt = 0;; ++attempt) {
-    const fs::path temporary =
-        target.parent_path() / absl::StrCat(".inlet-", getpid(), "-", attempt);
-    const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor < 0 && errno == EEXIST) continue;
-    if (descriptor < 0) return WriteError(Quoted(path));
-    if (exists) fchmod(descriptor, existing.st_mode & 0777);
-    OutputFile file(descriptor, /*owned=*/true, Quoted(path));
-    file.target_ = target;
-    file.temporary_ = temporary;
-    return file;
-  }
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) return WriteError(Quoted(path));
+  return OutputFile(descriptor, /*owned=*/true, Quoted(path));
 }
 
-OutputFile OutputFile::Borrow(int descriptor, std::string name) {
-  return {descriptor, /*owned=*/false, std::move(name)};
+absl::StatusOr<OutputFile> OutputFile::Replace(const std::string& path) {
+  INLET_RETURN_IF_ERROR(CheckNotRead(path));
+  OutputFile file(-1, /*owned=*/true, Quoted(path));
+  struct stat existing = {};
+  const bool is_file = lstat(path.c_str(), &existing) == 0 && S_ISREG(existing.st_mode);
+  if (S_ISDIR(existing.st_mode)) return WriteError(file.label_, EISDIR);
+  if (is_file && access(path.c_str(), W_OK) != 0) return WriteError(file.label_);
+
+  static std::atomic<int> next_number = 0;
+  int error = EEXIST;
+  while (error == EEXIST) {
+    const std::string name = absl::StrCat(".inlet-", getpid(), "-", next_number++);
+    std::list<std::string> entry = {fs::path(path).replace_filename(name)};
+    const TemporariesLock lock;
+    file.descriptor_ = open(entry.front().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    error = file.descriptor_ < 0 ? errno : 0;
+    file.temporary_ = entry.begin();
+    if (error == 0) temporaries->splice(temporaries->end(), entry);
+  }
+  if (error != 0) return WriteError(file.label_, error);
+  file.target_ = path;
+  if (is_file) fchmod(file.descriptor_, existing.st_mode & 0777);
+  return file;
+}
+
+OutputFile OutputFile::Borrow(int descriptor, std::string label) {
+  return {descriptor, /*owned=*/false, std::move(label)};
+}
+
+absl::Status OutputFile::CommitTogether(const std::vector<OutputFile*>& files) {
+  if (const InputFiles* inputs = InputFiles::Current()) {
+    INLET_RETURN_IF_ERROR(inputs->CheckUnchanged());
+  }
+  for (OutputFile* file : files) INLET_RETURN_IF_ERROR(file->Close());
+  if (files.empty() || files.back()->target_.empty()) return absl::OkStatus();
+
+  const std::string& last = files.back()->target_;
+  const int folder = files.size() > 1 ? LockFolder(fs::path(last).parent_path()) : -1;
+  const absl::Cleanup unlock = [folder] { close(folder); };
+  // With this lock, a signal takes effect before the first change or after the last.
+  std::optional<TemporariesLock> lock(std::in_place);
+  if (files.size() > 1) unlink(last.c_str());
+  for (const OutputFile* file : files) {
+    if (rename(file->temporary_->c_str(), file->target_.c_str()) == 0) continue;
+    const int error = errno;
+    lock.reset();
+    return WriteError(file->label_, error);
+  }
+  return absl::OkStatus();
+}
+
+void OutputFile::DiscardAll() {
+  const TemporariesLock lock;
+  for (const std::string& path : *temporaries) unlink(path.c_str());
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
     : descriptor_(other.descriptor_),
       owned_(std::exchange(other.owned_, false)),
-      name_(std::move(other.name_)),
-      target_(std::move(other.target_)),
-      temporary_(std::exchange(other.temporary_, "")),
+      label_(std::move(other.label_)),
+      target_(std::exchange(other.target_, "")),
+      temporary_(other.temporary_),
       buffer_(std::move(other.buffer_)),
-      status_(std::move(other.status_)) {}
+      status_(std::move(other.status_)),
+      side_files_(std::move(other.side_files_)) {}
 
 OutputFile::~OutputFile() {
   if (owned_) close(descriptor_);
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (target_.empty()) return;
+  const TemporariesLock lock;
+  unlink(temporary_->c_str());  // After a commit, nothing has this name.
+  temporaries->erase(temporary_);
 }
 
 void OutputFile::Write(std::string_view bytes) {
-  if (bytes.size() < kBufferSize) return Print(bytes);
-  Drain();
-  WriteThrough(bytes);
+  if (buffer_.size() + bytes.size() > kBufferSize) Flush().IgnoreError();
+  if (bytes.size() > kBufferSize) return WriteThrough(bytes);
+  buffer_ += bytes;
+}
+
+std::string OutputFile::name() const { return fs::path(target_).filename(); }
+
+absl::StatusOr<Sink*> OutputFile::AddSideFile(std::string_view suffix) {
+  INLET_REQUIRE(!target_.empty(), "the weights need a file of their own, which cannot lie beside ",
+                label_, "; write to an ordinary file");
+  INLET_ASSIGN_OR_RETURN(OutputFile file, Replace(absl::StrCat(target_, suffix)));
+  return &side_files_.emplace_back(std::move(file));
 }
 
 absl::Status OutputFile::Flush() {
-  Drain();
+  WriteThrough(buffer_);
+  buffer_.clear();
   return status_;
 }
 
 absl::Status OutputFile::Close() {
-  Drain();
-  if (std::exchange(owned_, false) && close(descriptor_) != 0) KeepError();
+  Flush().IgnoreError();
+  if (owned_ && close(descriptor_) != 0) status_.Update(WriteError(label_));
+  owned_ = false;
   return status_;
 }
 
 absl::Status OutputFile::Commit() {
-  if (!Close().ok() || temporary_.empty()) return status_;
-  if (rename(temporary_.c_str(), target_.c_str()) != 0) return WriteError(name_);
-  temporary_.clear();
-  return absl::OkStatus();
-}
-
-void OutputFile::Drain() {
-  WriteThrough(buffer_);
-  buffer_.clear();
+  std::vector<OutputFile*> files;
+  for (OutputFile& side_file : side_files_) files.push_back(&side_file);
+  files.push_back(this);
+  return CommitTogether(files);
 }
 
 void OutputFile::WriteThrough(std::string_view bytes) {
@@ -140,11 +251,9 @@ void OutputFile::WriteThrough(std::string_view bytes) {
     if (written >= 0) {
       bytes.remove_prefix(written);
     } else if (errno != EINTR) {
-      KeepError();
+      status_ = WriteError(label_);
     }
   }
 }
-
-void OutputFile::KeepError() { status_.Update(WriteError(name_)); }
 
 }  // namespace inlet

@@ -2,6 +2,29 @@ load("//third_party:cc.bzl", "cc_binary", "cc_library")
 
 package(default_visibility = ["//tools:__subpackages__"])
 
+cc_library(
+    name = "exporter",
+    hdrs = ["exporter.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//ir",
+        "//passes",
+        "//support:sink",
+        "@com_google_absl//absl/status",
+    ],
+)
+
+cc_library(
+    name = "labels",
+    srcs = ["labels.cc"],
+    hdrs = ["labels.h"],
+    deps = [
+        "//ir",
+        "//ops/core",
+        "//ops/tf",
+    ],
+)
+
 # Link this with custom operators for a tool of your own.
 cc_library(
     name = "main",

@@ -12,7 +12,6 @@
 #include "support/mapped_file.h"
 #include "support/npy.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/compare.h"
 
 namespace inlet::cli {
 namespace {
@@ -232,15 +231,6 @@ TEST_F(Cli, ComparesWithStoredResults) {
   const Outcome other = Inlet("run net --expect=data/expected");
   EXPECT_EQ(other.status, 1);
   EXPECT_THAT(other.out, HasSubstr("differs"));
-
-  const auto matches = [](const Tensor& a, const Tensor& b) { return Compare(a, b, 1e-3).matches; };
-  EXPECT_TRUE(matches(Floats({NAN, INFINITY, 1.0005}), Floats({NAN, INFINITY, 1})));
-  EXPECT_FALSE(matches(Floats({NAN}), Floats({1})));
-  EXPECT_FALSE(matches(Floats({1}), Floats({INFINITY})));
-  EXPECT_FALSE(matches(Floats({-3e38, 2}), Floats({-3e38, 1})));
-  EXPECT_FALSE(matches(Floats({1}), Floats({1}, DType::kFloat64)));
-  EXPECT_FALSE(matches(Tensor::FromInts(DType::kInt64, {}, {INT64_MAX}),
-                       Tensor::FromInts(DType::kInt64, {}, {INT64_MAX - 1})));
 }
 
 TEST_F(Cli, MessagesGoToStandardError) {

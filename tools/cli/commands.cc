@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "support/input_files.h"
+
 namespace inlet::cli {
 namespace {
 
@@ -37,7 +39,10 @@ int Execute(absl::Span<const std::string> words, Session& session) {
     return kWrongUse;
   }
   session.options = *std::move(options);
-  const absl::Status status = Dispatch(session);
+  const InputFiles inputs;
+  absl::Status status = Dispatch(session);
+  // A file that changed under us explains whatever else went wrong.
+  if (!status.ok() && inputs.FindChanged() != nullptr) status = inputs.CheckUnchanged();
   console.HideProgress();
   if (session.options.timings) session.PrintTimings();
   if (status.ok()) return 0;

@@ -1,27 +1,15 @@
 #include "tools/cli/display.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "ir/status.h"
-#include "ops/core/ops.h"
-#include "ops/tf/structure.h"
 
 namespace inlet::cli {
 namespace {
 
 // One long name must not push a whole column off the screen.
 constexpr size_t kWidestColumn = 48;
-
-template <typename Part>
-std::complex<double> LoadComplex(const Tensor& tensor, int64_t index) {
-  Part parts[2];
-  std::memcpy(parts, tensor.bytes().data() + (tensor.is_splat() ? 0 : index * sizeof(parts)),
-              sizeof(parts));
-  return {parts[0], parts[1]};
-}
 
 }  // namespace
 
@@ -36,50 +24,6 @@ std::string ByteCount(double bytes) {
 
 std::string Count(int64_t count, std::string_view noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
-}
-
-std::string_view Detail(const Node& node) {
-  if (node.Is(core::kComposite)) return node.attr("name").s();
-  if (node.Is(core::kCall)) return node.attr("callee").s();
-  if (node.Is(tf::kUnknown)) return node.attr("_op").s();
-  return "";
-}
-
-std::string OperatorLabel(const Node& node) {
-  const std::string_view detail = Detail(node);
-  if (detail.empty()) return node.op().FullName();
-  return absl::StrCat(node.op().FullName(), "(", Printable(detail), ")");
-}
-
-const Tensor* ConstantOf(const Node& node) {
-  if (!node.Is(kConst) && node.op().name != "Const") return nullptr;
-  const Attribute& value = node.attr("value");
-  return value.kind() == Attribute::Kind::kTensor ? &value.tensor() : nullptr;
-}
-
-std::complex<double> ComplexAt(const Tensor& tensor, int64_t index) {
-  if (tensor.dtype() == DType::kComplex64) return LoadComplex<float>(tensor, index);
-  if (tensor.dtype() == DType::kComplex128) return LoadComplex<double>(tensor, index);
-  return tensor.DoubleAt(index);
-}
-
-std::string ElementText(const Tensor& tensor, int64_t index) {
-  const DType dtype = tensor.dtype();
-  if (dtype == DType::kBool) return tensor.IntAt(index) != 0 ? "true" : "false";
-  if (IsSigned(dtype)) return absl::StrCat(tensor.IntAt(index));
-  if (IsUnsigned(dtype)) return absl::StrCat(static_cast<uint64_t>(tensor.IntAt(index)));
-  const std::complex<double> value = ComplexAt(tensor, index);
-  if (IsFloat(dtype)) return absl::StrCat(value.real());
-  return absl::StrFormat("%g%+gj", value.real(), value.imag());
-}
-
-std::string ElementsText(const Tensor& tensor, int64_t limit) {
-  if (tensor.rank() == 0 && tensor.size() == 1) return ElementText(tensor, 0);
-  std::string text = "[";
-  for (int64_t i = 0; i < std::min(limit, tensor.size()); ++i) {
-    absl::StrAppend(&text, i == 0 ? "" : ", ", ElementText(tensor, i));
-  }
-  return text + (tensor.size() > limit ? ", ...]" : "]");
 }
 
 void Report::Heading(std::string_view title) {

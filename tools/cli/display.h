@@ -1,7 +1,6 @@
 #ifndef INLET_TOOLS_CLI_DISPLAY_H_
 #define INLET_TOOLS_CLI_DISPLAY_H_
 
-#include <complex>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -20,19 +19,6 @@ inline constexpr size_t kScreenWidth = 100;
 std::string ByteCount(double bytes);
 // "1 node", "2 nodes".
 std::string Count(int64_t count, std::string_view noun);
-
-// What a composite, a call or an unknown operator stands for; otherwise empty.
-std::string_view Detail(const Node& node);
-// "conv", or "composite(gelu)". Printable.
-std::string OperatorLabel(const Node& node);
-// Null unless the node is a constant of either dialect.
-const Tensor* ConstantOf(const Node& node);
-
-std::complex<double> ComplexAt(const Tensor& tensor, int64_t index);
-// Integers in full, and floats to six digits.
-std::string ElementText(const Tensor& tensor, int64_t index);
-// "[1, 2, ...]" in row-major order, or a bare scalar.
-std::string ElementsText(const Tensor& tensor, int64_t limit);
 
 using Row = std::vector<std::string>;
 

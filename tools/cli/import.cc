@@ -1,31 +1,30 @@
 #include <algorithm>
-#include <filesystem>
-#include <functional>
+#include <memory>
 
 #include "ir/status.h"
-#include "ir/text/printer.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/dot.h"
-#include "tools/cli/json.h"
 #include "tools/cli/summary.h"
+#include "tools/dot/export.h"
+#include "tools/json/export.h"
 #include "tools/onnx/export.h"
+#include "tools/text/export.h"
 
 namespace inlet::cli {
 namespace {
 
-ByteWriter WriterOf(OutputFile& file) { return std::bind_front(&OutputFile::Write, &file); }
+// Null for the summary.
+std::unique_ptr<Exporter> ChooseExporter(const Options& options) {
+  if (options.emit == "text") return std::make_unique<TextExporter>();
+  if (options.emit == "json") return std::make_unique<JsonExporter>();
+  if (options.emit == "dot") return std::make_unique<DotExporter>();
+  return nullptr;
+}
 
-absl::Status WriteText(const Session& session, const Module& module, OutputFile& out) {
-  if (!out.is_replacement() || !NeedsSideFile(module)) {
-    PrintModule(module, WriterOf(out));
-    return absl::OkStatus();
-  }
-  const std::filesystem::path path = session.options.out + ".weights";
-  INLET_ASSIGN_OR_RETURN(OutputFile side_file, OutputFile::Create(path, session.ModelPaths()));
-  PrintModule(module, WriterOf(out),
-              {.side_file = WriterOf(side_file), .side_file_name = path.filename()});
-  INLET_RETURN_IF_ERROR(out.Close());
-  return side_file.Commit();
+void AddPassesOf(const Exporter& exporter, LoadOptions& load) {
+  PipelineOptions passes = {.optimize = load.optimize, .layout = load.layout};
+  exporter.ChoosePasses(passes);
+  load.optimize = passes.optimize;
+  load.layout = passes.layout;
 }
 
 absl::Status ExportOnnx(Session& session, const ModelSignature& selection) {
@@ -44,19 +43,15 @@ absl::Status ExportOnnx(Session& session, const ModelSignature& selection) {
 }  // namespace
 
 absl::Status ImportCommand(Session& session) {
-  const Options& options = session.options;
+  Options& options = session.options;
   INLET_ASSIGN_OR_RETURN(const ModelSignature selection, session.Selection());
   if (options.emit == "onnx") return ExportOnnx(session, selection);
+  const std::unique_ptr<Exporter> exporter = ChooseExporter(options);
+  if (exporter != nullptr) AddPassesOf(*exporter, options.load);
   INLET_ASSIGN_OR_RETURN(const Module* module, session.Load(selection));
   return session.Emit(options.out, [&](OutputFile& out, Painter paint) {
-    if (options.emit == "text") return WriteText(session, *module, out);
-    if (options.emit == "json") {
-      WriteJson(*module, out);
-    } else if (options.emit == "dot") {
-      WriteDot(*module, out);
-    } else {
-      WriteSummary(*module, out, paint);
-    }
+    if (exporter != nullptr) return exporter->Export(*module, out);
+    WriteSummary(*module, out, paint);
     return absl::OkStatus();
   });
 }

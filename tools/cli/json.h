@@ -4,13 +4,12 @@
 #include <vector>
 
 #include "frontend/inspect.h"
-#include "ir/module.h"
+#include "ir/op_def.h"
 #include "support/output_file.h"
 
-// The JSON of docs/cli.md. It is ASCII; a byte of a name that is not UTF-8 becomes U+FFFD.
+// The JSON that `inspect` and `ops` print.
 namespace inlet::cli {
 
-void WriteJson(const Module& module, OutputFile& out);
 void WriteJson(const Inspection& inspection, const std::string& model, OutputFile& out);
 void WriteJson(const std::vector<const OpDef*>& operators, OutputFile& out);
 

@@ -1,11 +1,13 @@
 #include <filesystem>
+#include <list>
 #include <system_error>
 
 #include "ir/evaluator.h"
 #include "ir/status.h"
+#include "support/compare.h"
+#include "support/elements.h"
 #include "support/npy.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/compare.h"
 #include "tools/cli/display.h"
 #include "tools/cli/feeds.h"
 
@@ -52,16 +54,16 @@ absl::Status WriteResults(const std::vector<Tensor>& results, Session& session) 
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return absl::ErrnoToStatus(error.value(), "cannot make the folder " + Quoted(folder));
-  std::vector<OutputFile> files;
+  std::list<OutputFile> files;
+  std::vector<OutputFile*> written;
   for (size_t i = 0; i < results.size(); ++i) {
-    INLET_ASSIGN_OR_RETURN(OutputFile file,
-                           OutputFile::Create(ResultPath(folder, i), session.ModelPaths()));
+    INLET_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Replace(ResultPath(folder, i)));
     file.Write(NpyHeader(results[i]));
     file.Write(results[i].bytes());
     INLET_RETURN_IF_ERROR(file.Close());
-    files.push_back(std::move(file));
+    written.push_back(&files.emplace_back(std::move(file)));
   }
-  for (OutputFile& file : files) INLET_RETURN_IF_ERROR(file.Commit());
+  INLET_RETURN_IF_ERROR(OutputFile::CommitTogether(written));
   if (const std::string next = ResultPath(folder, results.size());
       std::filesystem::exists(next, error)) {
     session.console.Note(Quoted(next) + " is left over from something else");
@@ -80,7 +82,9 @@ absl::Status PrintResults(const Module& module, const std::vector<Tensor>& resul
         rows.back().push_back(ElementsText(results[i], kElementsShown));
         continue;
       }
-      const auto [matches, text] = Compare(results[i], expected[i], session.options.tolerance);
+      const bool is_16_bit = ByteSize(RealPart(expected[i].dtype())) == 2;
+      const double tolerance = session.options.tolerance * (is_16_bit ? 10 : 1);
+      const auto [matches, text] = Compare(results[i], expected[i], tolerance);
       differing += !matches;
       rows.back().push_back(absl::StrCat(
           matches ? paint(Colour::kGreen, "matches") : paint(Colour::kRed, "differs"), ": ", text));

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "ir/status.h"
 #include "tools/cli/display.h"
+#include "tools/labels.h"
 
 namespace inlet::cli {
 namespace {

@@ -1,7 +1,6 @@
 #include "tools/onnx/encoding.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <iterator>
 #include <utility>
 
@@ -48,9 +47,8 @@ absl::Cord MoveWeightsOut(GraphProto& graph, const std::string& location) {
   return data;
 }
 
-absl::Status Fill(OutputFile& file, const absl::Cord& content) {
+void Fill(Sink& file, const absl::Cord& content) {
   for (std::string_view chunk : content.Chunks()) file.Write(chunk);
-  return file.Close();
 }
 
 }  // namespace
@@ -108,22 +106,15 @@ absl::Status Write(ModelProto& model, const std::string& path, const ExportOptio
   const auto fits = [&] {
     return std::cmp_less_equal(model.ByteSizeLong(), options.max_file_bytes);
   };
-  absl::Cord data;
+  INLET_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path, options.models));
   if (!fits()) {
-    data = MoveWeightsOut(*model.mutable_graph(), std::filesystem::path(DataPath(path)).filename());
+    INLET_ASSIGN_OR_RETURN(Sink * weights, file.AddSideFile(".data"));
+    Fill(*weights, MoveWeightsOut(*model.mutable_graph(), weights->name()));
   }
   absl::Cord content;
   INLET_REQUIRE(fits() && model.SerializeToString(&content), "even without its weights, the ONNX ",
                 "file would exceed ", options.max_file_bytes, " bytes; select fewer outputs");
-  INLET_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path, options.models));
-  INLET_REQUIRE(data.empty() || file.is_replacement(), "the weights need a file of their own, ",
-                "which cannot lie beside ", Quoted(path), "; write to an ordinary file");
-  INLET_RETURN_IF_ERROR(Fill(file, content));
-  if (!data.empty()) {
-    INLET_ASSIGN_OR_RETURN(OutputFile weights, OutputFile::Create(DataPath(path), options.models));
-    INLET_RETURN_IF_ERROR(Fill(weights, data));
-    INLET_RETURN_IF_ERROR(weights.Commit());
-  }
+  Fill(file, content);
   return file.Commit();
 }
 

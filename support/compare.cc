@@ -1,19 +1,37 @@
-#include "tools/cli/compare.h"
+#include "support/compare.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <complex>
+#include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "ir/type.h"
-#include "tools/cli/display.h"
+#include "support/elements.h"
 
-namespace inlet::cli {
+namespace inlet {
 namespace {
 
-// Larger values, such as the lowest float in a mask, would make any difference seem small.
-constexpr double kLargestScale = 1e30;
+// The base of compare.h. For [-1e9, -1e9, 0.1, 0.9] the distinct sizes are 0.1, 0.9 and 1e9, their
+// lower quartile is 0.1, and so the base is 1.
+double ToleranceBase(const Tensor& expected) {
+  // Sizes that agree to about three digits count as one, like a mask that was added to scores.
+  constexpr uint64_t kLeadingBits = ~uint64_t{0} << 42;
+  absl::flat_hash_set<double> distinct;
+  for (int64_t i = 0; i < expected.size(); ++i) {
+    const double size = std::abs(ComplexAt(expected, i));
+    if (!std::isfinite(size)) continue;
+    distinct.insert(std::bit_cast<double>(std::bit_cast<uint64_t>(size) & kLeadingBits));
+  }
+  if (distinct.empty()) return 0;
+  std::vector<double> sizes(distinct.begin(), distinct.end());
+  std::ranges::sort(sizes);
+  const double lower_quartile = sizes[(sizes.size() - 1) / 4];
+  return std::min(std::max(lower_quartile, 1.0), sizes.back() / 10);
+}
 
 double Distance(double a, double b) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
@@ -43,13 +61,8 @@ Comparison Compare(const Tensor& result, const Tensor& expected, double toleranc
   if (result.dtype() != expected.dtype() || result.shape() != expected.shape()) {
     return {false, absl::StrCat("expected ", Type::Of(expected))};
   }
-  const DType part = RealPart(expected.dtype());
-  tolerance *= !IsFloat(part) ? 0 : ByteSize(part) == 2 ? 10 : 1;
-  double scale = 0;
-  for (int64_t i = 0; i < expected.size(); ++i) {
-    const double size = std::abs(ComplexAt(expected, i));
-    if (size < kLargestScale) scale = std::max(scale, size);
-  }
+  if (!IsFloat(RealPart(expected.dtype()))) tolerance = 0;
+  const double base = tolerance > 0 ? ToleranceBase(expected) : 0;
 
   double largest = 0;
   int64_t wrong = 0;
@@ -57,8 +70,8 @@ Comparison Compare(const Tensor& result, const Tensor& expected, double toleranc
   for (int64_t i = 0; i < expected.size(); ++i) {
     const double distance = DistanceAt(result, expected, i);
     largest = std::max(largest, distance);
-    const double allowed = tolerance * (std::abs(ComplexAt(expected, i)) + scale / 10);
-    const bool close = distance == 0 || (std::isfinite(distance) && distance <= allowed);
+    const double allowed = tolerance * (std::abs(ComplexAt(expected, i)) + base);
+    const bool close = distance == 0 || (std::isfinite(distance + allowed) && distance <= allowed);
     if (!close && wrong++ == 0) first_wrong = i;
   }
   std::string text = absl::StrCat("largest difference ", largest);
@@ -70,4 +83,4 @@ Comparison Compare(const Tensor& result, const Tensor& expected, double toleranc
   return {wrong == 0, text};
 }
 
-}  // namespace inlet::cli
+}  // namespace inlet

@@ -1,12 +1,13 @@
-#include "tools/cli/dot.h"
+#include "tools/dot/export.h"
 
 #include <algorithm>
 
 #include "absl/strings/str_replace.h"
 #include "ir/status.h"
-#include "tools/cli/display.h"
+#include "support/elements.h"
+#include "tools/labels.h"
 
-namespace inlet::cli {
+namespace inlet {
 namespace {
 
 // Graphviz refuses very long labels, and nobody could read them.
@@ -36,7 +37,7 @@ std::string_view NameAt(const std::vector<std::string_view>& names, size_t index
 
 class DotWriter {
  public:
-  explicit DotWriter(OutputFile& out) : out_(out) {}
+  explicit DotWriter(Sink& out) : out_(out) {}
 
   void WriteModule(const Module& module) {
     out_.Write(
@@ -115,13 +116,16 @@ class DotWriter {
     out_.Print(id, " [label=\"", label, "\"", style, "];\n");
   }
 
-  OutputFile& out_;
+  Sink& out_;
   // They come last, since an edge inside a cluster would pull its outer end in.
   std::string edges_;
 };
 
 }  // namespace
 
-void WriteDot(const Module& module, OutputFile& out) { DotWriter(out).WriteModule(module); }
+absl::Status DotExporter::Export(const Module& module, Sink& sink) const {
+  DotWriter(sink).WriteModule(module);
+  return absl::OkStatus();
+}
 
-}  // namespace inlet::cli
+}  // namespace inlet
