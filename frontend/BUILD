@@ -24,6 +24,7 @@ cc_library(
         "//passes",
         "//support",
         "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
     ],
 )
 
@@ -63,6 +64,36 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "tensor_specs",
+    srcs = ["tensor_specs.cc"],
+    hdrs = ["tensor_specs.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":model_signature",
+        "//ir",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
+    name = "network",
+    srcs = ["network.cc"],
+    hdrs = ["network.h"],
+    deps = [
+        ":reader",
+        ":tensor_specs",
+        "//ir",
+        "//ops/core",
+        "//passes/lower:unsupported",
+        "//support",
+        "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
 cc_test(
     name = "frontend_test",
     srcs = glob(["*_test.cc"]) + ["test_util.h"],
@@ -75,6 +106,7 @@ cc_test(
     deps = [
         ":frontend",
         ":model_signature",
+        ":network",
         ":reader",
         "//frontend/tensorflow:decode",
         "//frontend/tensorflow/checkpoint",

@@ -1,5 +1,10 @@
 #include "frontend/frontend.h"
 
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "frontend/reader.h"
 #include "frontend/tensorflow/reader.h"
 #include "frontend/text_reader.h"
@@ -31,12 +36,35 @@ absl::Status OpenMainFile(const Reader& reader, ReadJob& job) {
   return absl::OkStatus();
 }
 
+// Empty unless the file has the mark of a format whose reader is not linked.
+std::string_view MissingReader(std::string_view bytes) {
+  std::string_view name;
+  if (bytes.starts_with("\x89HDF")) name = "keras";
+  if (bytes.starts_with("PK\3\4") && absl::StrContains(bytes, "model.weights.h5")) name = "keras";
+  if (bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3") name = "tflite";
+  if (absl::StripLeadingAsciiWhitespace(absl::StripPrefix(bytes, "\xef\xbb\xbf"))
+          .starts_with('{')) {
+    if (absl::StrContains(bytes, "\"class_name\"")) name = "keras";
+    if (absl::StrContains(bytes, "\"modelTopology\"")) name = "tfjs";
+  }
+  return std::ranges::count(RegisteredReaders(), name, &Reader::name) == 0 ? name : "";
+}
+
 // A file that no reader recognizes is TensorFlow's text, or that reader says what it is instead.
 absl::StatusOr<const Reader*> ChooseReader(ReadJob& job) {
   for (const Reader* reader : AllReaders()) {
     if (OpenMainFile(*reader, job).ok() && reader->Recognizes(job.bytes)) return reader;
   }
   INLET_RETURN_IF_ERROR(OpenMainFile(TensorFlowReader(), job));
+  if (const std::string_view missing = MissingReader(job.bytes); !missing.empty()) {
+    // TensorFlow's reader says what the file is, and how to convert it.
+    const absl::Status refusal = TensorFlowReader().Inspect(job).status();
+    if (!refusal.ok()) {
+      return Diagnostic(Diagnostic::Of(refusal), ". To read it as it is, a program must link ",
+                        "@inlet//frontend/", missing)
+          .ToStatus(absl::StatusCode::kUnimplemented);
+    }
+  }
   return &TensorFlowReader();
 }
 

@@ -61,3 +61,13 @@ alias(
     testonly = True,
     actual = "//tests:benchmark",
 )
+
+sh_test(
+    name = "main_test",
+    size = "small",
+    srcs = ["main_test.sh"],
+    data = [
+        ":inlet",
+        "//testdata:identity.pbtxt",
+    ],
+)

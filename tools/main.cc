@@ -23,12 +23,13 @@ void ReserveStandardStreams() {
   }
 }
 
-// Programs that `bazel run` starts pass the variable on, so it counts only in our own runfiles.
-void ReturnFromRunfiles() {
+// Programs that `bazel run` starts pass the variable on, so it counts only in our own runfiles,
+// which are named after the program.
+void ReturnFromRunfiles(const std::filesystem::path& program) {
   const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
   std::error_code error;
-  if (folder != nullptr &&
-      absl::StrContains(std::filesystem::current_path(error).native(), "/inlet.runfiles/")) {
+  if (folder != nullptr && absl::StrContains(std::filesystem::current_path(error).native(),
+                                             "/" + program.filename().native() + ".runfiles/")) {
     std::filesystem::current_path(folder, error);
   }
 }
@@ -48,7 +49,7 @@ void OutOfMemory() {
 
 int main(int argc, char** argv) {
   ReserveStandardStreams();
-  ReturnFromRunfiles();
+  if (argc > 0) ReturnFromRunfiles(argv[0]);
   KeepFreedMemory();
   std::set_new_handler(OutOfMemory);
   std::signal(SIGXFSZ, SIG_IGN);  // A write past the limit on file sizes is then a plain error.

@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -33,5 +33,15 @@ cc_library(
         "//ops/tf/quantize",
         "//ops/tf/signal",
         "//ops/tf/state",
+    ],
+)
+
+cc_test(
+    name = "registry_test",
+    size = "small",
+    srcs = ["registry_test.cc"],
+    deps = [
+        ":tf",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -1,7 +1,9 @@
 #include "ops/tf/registry.h"
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "absl/base/call_once.h"
@@ -14,8 +16,8 @@
 namespace inlet::tf {
 namespace {
 
-// Written only by static initializers.
-constinit const Registration* last_registration = nullptr;
+// The head of a list that only grows, also while models load: a plug-in may be loaded at any time.
+constinit std::atomic<const Registration*> last_registration = nullptr;
 
 const OpSignature& SignatureOf(const OpDef& op) {
   return static_cast<const Operator&>(op).signature;
@@ -42,7 +44,7 @@ absl::Status InferDTypes(TypeContext& c) {
 // A signature is parsed when its operator is first looked up.
 class Entry {
  public:
-  void set_registration(const Registration* registration) { registration_ = registration; }
+  explicit Entry(const Registration* registration) : registration_(registration) {}
 
   const Operator* Get() {
     absl::call_once(once_, [&] {
@@ -58,24 +60,38 @@ class Entry {
   }
 
  private:
-  const Registration* registration_ = nullptr;
+  const Registration* registration_;
   absl::once_flag once_;
   std::unique_ptr<Operator> operator_;
 };
 
-const absl::flat_hash_map<std::string_view, Entry*>& Entries() {
-  static const auto* const entries = [] {
-    size_t count = 0;
-    for (const Registration* r = last_registration; r != nullptr; r = r->next) ++count;
-    auto* map = new absl::flat_hash_map<std::string_view, Entry*>(count);
-    auto* entry = new Entry[count];
-    for (const Registration* r = last_registration; r != nullptr; r = r->next, ++entry) {
-      entry->set_registration(r);
-      CHECK(map->emplace(r->name, entry).second) << r->name << " is registered twice";
-    }
-    return map;
-  }();
-  return *entries;
+// The registrations up to `last`, by name. It never changes, so a lookup needs no lock.
+struct Table {
+  const Table* previous;  // Kept, since another thread may be reading it.
+  const Registration* last;
+  absl::flat_hash_map<std::string_view, Entry*> entries;
+};
+
+// Makes a new table, which shares the old one's entries, whenever there are new registrations.
+const Table& CurrentTable() {
+  static constinit std::atomic<const Table*> current = nullptr;
+  static constinit std::mutex mutex;
+  const auto is_complete = [](const Table* table) {
+    return table != nullptr && table->last == last_registration;
+  };
+  if (const Table* table = current; is_complete(table)) return *table;
+  const std::lock_guard lock(mutex);
+  const Table* old = current;
+  if (is_complete(old)) return *old;
+  auto* table = new Table{old, last_registration};
+  if (old != nullptr) table->entries = old->entries;
+  const Registration* known = old != nullptr ? old->last : nullptr;
+  for (const Registration* r = table->last; r != known; r = r->next) {
+    CHECK(table->entries.emplace(r->name, new Entry(r)).second)
+        << r->name << " is registered twice";
+  }
+  current = table;
+  return *table;
 }
 
 class TfDialectImpl final : public Dialect {
@@ -106,25 +122,27 @@ class TfDialectImpl final : public Dialect {
 
 Registration::Registration(std::string_view name, std::string_view signature,
                            Results (*lower)(Lowering&))
-    : name(name),
-      signature(signature),
-      lower(lower),
-      next(std::exchange(last_registration, this)) {}
+    : name(name), signature(signature), lower(lower), next(last_registration) {
+  while (!last_registration.compare_exchange_weak(next, this)) {
+  }
+}
 
 const Operator* FindOperator(std::string_view name) {
-  const auto found = Entries().find(name);
-  return found == Entries().end() ? nullptr : found->second->Get();
+  const auto& entries = CurrentTable().entries;
+  const auto found = entries.find(name);
+  return found == entries.end() ? nullptr : found->second->Get();
 }
 
 std::vector<const Operator*> AllOperators() {
   std::vector<const Operator*> all;
-  for (const auto& [name, entry] : Entries()) all.push_back(entry->Get());
+  for (const auto& [name, entry] : CurrentTable().entries) all.push_back(entry->Get());
   std::ranges::sort(all, {}, &Operator::name);
   return all;
 }
 
 const Operator* AsOperator(const OpDef& op) {
-  return op.infer == InferDTypes ? static_cast<const Operator*>(&op) : nullptr;
+  const Operator* registered = FindOperator(op.name);
+  return registered == &op ? registered : nullptr;
 }
 
 const Dialect& TfDialect() {

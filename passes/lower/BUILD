@@ -10,11 +10,13 @@ cc_library(
         exclude = [
             "*_test.cc",
             "lower.h",
+            "unsupported.*",
         ],
     ),
     hdrs = ["lower.h"],
     visibility = ["//:after_ops"],
     deps = [
+        ":unsupported",
         "//ir",
         "//ops/core",
         "//ops/tf",
@@ -23,5 +25,16 @@ cc_library(
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_library(
+    name = "unsupported",
+    srcs = ["unsupported.cc"],
+    hdrs = ["unsupported.h"],
+    visibility = ["//frontend:__subpackages__"],
+    deps = [
+        "//ir",
+        "@com_google_absl//absl/types:span",
     ],
 )

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/btree_map.h"
 #include "absl/strings/str_join.h"
 #include "ir/hint.h"
 #include "ir/module.h"
 #include "ir/status.h"
+#include "passes/lower/unsupported.h"
 
 namespace inlet {
 namespace {
@@ -32,20 +32,9 @@ std::string SuggestCut(const Node* node) {
 }
 
 Diagnostic DescribeUnknown(absl::Span<const Node* const> nodes) {
-  absl::btree_map<std::string_view, std::vector<const Node*>> by_name;
-  for (const Node* node : nodes) by_name[node->attr("_op").s()].push_back(node);
-  std::string text =
-      absl::StrCat(by_name.size(), " unsupported operator", by_name.size() == 1 ? ":" : "s:");
-  for (const auto& [name, users] : by_name) {
-    absl::StrAppend(&text, "\n  ", Printable(name), ": ", users.size(),
-                    users.size() == 1 ? " node, " : " nodes, such as ",
-                    Quoted(users.front()->origin().Name()));
-  }
-  const std::string cut = SuggestCut(nodes.back());
-  const Hint inputs = cut.empty() ? Hint{Option::kInputs} : Hint{Option::kInputs, cut};
-  return Diagnostic(text, "\nCut the graph below them with ", inputs, " or above them with ",
-                    Hint{Option::kOutputs}, ", or keep them as opaque calls with ",
-                    Hint{Option::kKeepUnsupported}, ".");
+  std::vector<UnsupportedUse> uses;
+  for (const Node* node : nodes) uses.push_back({node->attr("_op").s(), node->origin().Name()});
+  return DescribeUnsupported(uses, SuggestCut(nodes.back()));
 }
 
 }  // namespace

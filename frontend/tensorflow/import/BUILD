@@ -11,6 +11,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//frontend:model_signature",
+        "//frontend:tensor_specs",
         "//frontend/tensorflow:decode",
         "//frontend/tensorflow:graph_source",
         "//frontend/tensorflow/graph",

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "frontend/tensorflow/read/wire.h"
+#include "ir/hint.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -45,7 +46,8 @@ absl::Status RefuseForeign(std::string_view bytes) {
   INLET_REQUIRE(!IsLfsPointer(bytes), "this is ", kLfsAdvice);
   INLET_REQUIRE(!IsCheckpointTable(bytes),
                 "this is a checkpoint, which holds values but no graph; name the graph's file, and "
-                "this one with --checkpoint");
+                "this one with ",
+                Hint{Option::kCheckpoint});
   return absl::OkStatus();
 }
 
