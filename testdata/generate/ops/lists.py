@@ -166,3 +166,55 @@ for version in [2, 3]:
         long([2, 1]),
         const(1),
     )
+
+
+def added(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return op.AddN([a, b])
+
+
+graph("AddN.lists", lambda *x: stack(op.AddN([rows(each) for each in x])), *[noise(3, 2)] * 3)
+graph(
+    "AddN.ragged_lists",
+    lambda a, b, c: concat(added(reserved(2, (0, a), (1, b)), reserved(2, (0, c)))),
+    *(noise(1, 2), noise(3, 2), noise(1, 2)),
+)
+graph("AddN.unwritten_list", lambda x: stack(added(reserved(3), rows(x))), noise(3, 2))
+graph(
+    "AddN.lists_of_two_shapes",
+    lambda a, b: stack(added(rows(a), rows(b))),
+    *(noise(2, 1), noise(2, 2)),
+    fails="different shapes",
+)
+graph("ZerosLike.list", lambda *x: concat(op.ZerosLike(pushed(*x))), noise(1, 2), noise(3, 2))
+graph(
+    "StopGradient.list",
+    lambda x: stack(op.EnsureShape(op.StopGradient(rows(x)), shape=[])),
+    noise(2, 2),
+)
+graph("Shape.list", lambda x: [op.Shape(rows(x)), op.Size(rows(x)), op.Rank(rows(x))], noise(2))
+graph(
+    "TensorListConcat.empty",
+    lambda n: op.TensorListConcat(reserved(n), element_shape=[None, 3], **FLOATS),
+    0,
+)
+graph(
+    "TensorListConcatV2.leading_dims",
+    lambda x, n: op.TensorListConcatV2(reserved(3, (1, x)), ANY_SHAPE, n, **FLOATS),
+    *(noise(1, 2), long([2, 5, 3])),
+)
+graph(
+    "TensorListConcatV2.only_leading_dims",
+    lambda n: op.TensorListConcatV2(reserved(2), [3, 2], n, **FLOATS),
+    long([2, 1]),
+)
+graph(
+    "TensorListConcatV2.gap",
+    lambda a, b: concat(reserved(3, (0, a), (2, b))),
+    *(noise(2, 2), noise(2, 2)),
+)
+graph(
+    "TensorArrayConcatV3.empty",
+    lambda: op.TensorArrayConcatV3(
+        new_array(3, 0), 0.0, dtype=tf.float32, element_shape_except0=[3]
+    )[0],
+)

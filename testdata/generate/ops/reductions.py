@@ -59,3 +59,16 @@ case(
 )
 case("RaggedBincount", long([0, 2, 2, 3]), [1, 1, 0], const(2), const(NO_INTS))
 case("HistogramFixedWidth", [-1, 0, 1.5, 2, 5, 15], fed([0.0, 5]), const(5))
+
+
+def segments_of_any_rank(name: str, ids: list[int], *count: int) -> None:
+    graph(
+        f"{name}.unknown_rank",
+        lambda x, shape, ids: getattr(op, name)(op.Reshape(x, shape), ids, *count),
+        *(noise(12), [3, 2, 2], ids),
+    )
+
+
+segments_of_any_rank("SegmentMean", [0, 0, 2])
+segments_of_any_rank("SegmentMax", [0, 0, 2])
+segments_of_any_rank("UnsortedSegmentMin", [1, -1, 1], 2)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
-from cases import INF, case, const, each, empty, fed, iota, noise
+from cases import INF, case, const, each, empty, fed, graph, iota, noise, op
 
 case("Shape", empty(2, 0, 3), out_type=tf.int64)
 case("ShapeN", (noise(2), noise()))
@@ -78,3 +78,19 @@ for name, image, move in [
             move(tf.transpose(x, [0, 2, 3, 1]), 2), [0, 3, 1, 2]
         ),
     )
+
+# With so many results, only those that are read are lowered.
+MANY = 1100
+graph(
+    "Split.many",
+    lambda n: op.Split(1, tf.reshape(tf.range(n), [2, -1]), num_split=MANY)[1::500],
+    4 * MANY,
+)
+graph(
+    "SplitV.many",
+    lambda n: op.SplitV(
+        tf.range(n), tf.pad([2, -1], [[0, MANY - 2]], constant_values=1), 0, num_split=MANY
+    )[1::500],
+    MANY + 3,
+)
+graph("Unpack.many", lambda n: op.Unpack(tf.range(n), num=MANY)[1::500], MANY)
