@@ -5,12 +5,12 @@
 
 #include "absl/strings/str_replace.h"
 #include "frontend/inspect.h"
-#include "frontend/tensorflow/checkpoint/checksum.h"
 #include "frontend/tensorflow/checkpoint/slice.h"
 #include "frontend/test_util.h"
 #include "leveldb/env.h"
 #include "leveldb/table_builder.h"
 #include "proto/saved_model.pb.h"
+#include "support/checksum.h"
 
 namespace inlet {
 namespace {

@@ -1,6 +1,7 @@
 #include "frontend/text_reader.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "frontend/tensorflow/reader.h"
 #include "ir/text/parser.h"
@@ -62,10 +63,12 @@ class TextForm final : public Reader {
     const LoadOptions& options = job.options;
     std::vector<const Dialect*> dialects = {&core::CoreDialect(), &tf::TfDialect()};
     dialects.insert(dialects.end(), options.dialects.begin(), options.dialects.end());
-    INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
-                           job.file.empty()
-                               ? ParseModule(job.bytes, dialects, {.limits = options.limits})
-                               : ParseModuleFile(job.file, dialects, options.limits));
+    ParseOptions parse = {.limits = options.limits, .verify_checksum = options.verify_checksums};
+    if (const std::filesystem::path file = job.file; !file.empty()) {
+      parse.folder = file.parent_path();
+      parse.file_name = file.filename();
+    }
+    INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module, ParseModule(job.bytes, dialects, parse));
     INLET_RETURN_IF_ERROR(CheckRequest(job.request, *module));
     if (module->level() == options.level) return module;
     INLET_REQUIRE(module->level() == Level::kTf,

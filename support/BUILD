@@ -29,6 +29,20 @@ cc_library(
 )
 
 cc_library(
+    name = "checksum",
+    srcs = ["checksum.cc"],
+    hdrs = ["checksum.h"],
+    linkopts = ["-pthread"],
+    deps = [
+        ":support",
+        "//ir:status",
+        "@com_google_absl//absl/crc:crc32c",
+        "@com_google_absl//absl/status:statusor",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+cc_library(
     name = "sink",
     hdrs = ["sink.h"],
     visibility = ["//visibility:public"],

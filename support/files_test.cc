@@ -1,9 +1,18 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <random>
+#include <thread>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "support/input_files.h"
 #include "support/mapped_file.h"
+#include "support/model_folder.h"
 #include "support/npy.h"
 #include "support/output_file.h"
 
@@ -143,6 +152,135 @@ TEST_F(OutputFileTest, NeverReplacesTheModel) {
     EXPECT_EQ(Get(path), "model");
   }
   EXPECT_TRUE(Put("saved/model.onnx", "x", {"saved"}).ok());
+}
+
+TEST_F(OutputFileTest, NeverReplacesAFileThatWasReadUnderAnyName) {
+  ASSERT_TRUE(Put("blob", "model").ok());
+  fs::create_symlink("blob", "link");
+  fs::create_symlink("blob", "out.weights");
+  fs::create_hard_link("blob", "twin");
+  {
+    const InputFiles outer;
+    {
+      const InputFiles inner;
+      Get("link");
+    }
+    EXPECT_THAT(outer.Paths(), ElementsAre("link"));
+    for (const char* path : {"blob", "link", "./twin"}) {
+      EXPECT_THAT(Put(path, "x").message(), HasSubstr("which this command reads")) << path;
+    }
+    EXPECT_FALSE(OutputFile::Create("out")->AddSideFile(".weights").ok());
+  }
+  EXPECT_TRUE(Put("blob", "x").ok());
+}
+
+TEST_F(OutputFileTest, WritesThroughNoPlantedLink) {
+  fs::create_directory("model");
+  ASSERT_TRUE(Put("victim", "mine").ok());
+  fs::create_symlink("../victim", "model/planted.onnx");
+  EXPECT_THAT(Put("model/planted.onnx", "x", {"model/graph.pb"}).message(),
+              HasSubstr("leads out of the model's folder"));
+
+  fs::create_symlink("victim", "out.link");
+  fs::create_symlink("absent", "out.dangling");
+  fs::create_hard_link("victim", "out.hard");
+  ASSERT_EQ(mkfifo("out.pipe", 0600), 0);
+  const std::string suffixes[] = {".link", ".dangling", ".hard", ".pipe"};
+  OutputFile file = OutputFile::Create("out").value();
+  for (const std::string& suffix : suffixes) file.AddSideFile(suffix).value()->Write(suffix);
+  ASSERT_TRUE(file.Commit().ok());
+  for (const std::string& suffix : suffixes) EXPECT_EQ(Get("out" + suffix), suffix);
+  EXPECT_EQ(Get("victim"), "mine");
+  EXPECT_FALSE(fs::exists("absent"));
+}
+
+TEST_F(OutputFileTest, SideFilesLieBesideTheRealFile) {
+  fs::create_directory("store");
+  ASSERT_TRUE(Put("store/real", "old").ok());
+  fs::create_symlink("store/real", "link");
+  OutputFile file = OutputFile::Create("link").value();
+  EXPECT_EQ(file.AddSideFile(".data").value()->name(), "real.data");
+  ASSERT_TRUE(file.Commit().ok());
+  EXPECT_TRUE(fs::exists("store/real.data"));
+  EXPECT_THAT(OutputFile::Create("/dev/null")->AddSideFile(".data").status().message(),
+              HasSubstr("ordinary file"));
+}
+
+TEST_F(OutputFileTest, ADescriptorKeepsItsContentAndPosition) {
+  const int log = creat("log", 0600);
+  fs::create_symlink(absl::StrCat("/proc/self/fd/", log), "stdout");
+  ASSERT_EQ(write(log, "a", 1), 1);
+  ASSERT_TRUE(Put(absl::StrCat("/dev/fd/", log), "b").ok());
+  ASSERT_TRUE(Put("stdout", "c").ok());
+  ASSERT_EQ(write(log, "d", 1), 1);
+  close(log);
+  EXPECT_EQ(Get("log"), "abcd");
+}
+
+TEST_F(OutputFileTest, CommitsAtOnceLeaveAMatchingPair) {
+  const auto commit = [](const std::string& content) {
+    OutputFile file = OutputFile::Create("out").value();
+    file.Write(content);
+    file.AddSideFile(".data").value()->Write(content);
+    EXPECT_TRUE(file.Commit().ok());
+  };
+  for (int trial = 0; trial < 200; ++trial) {
+    std::thread other(commit, "a");
+    commit("b");
+    other.join();
+    ASSERT_EQ(Get("out"), Get("out.data"));
+  }
+}
+
+TEST_F(OutputFileTest, DoesNotAppearIfAnInputChangedInPlace) {
+  ASSERT_TRUE(Put("renamed over", "old").ok() && Put("overwritten", "old").ok());
+  ASSERT_TRUE(Put("next", "new").ok());
+  fs::last_write_time("overwritten", fs::file_time_type::clock::now() - std::chrono::hours(1));
+  const InputFiles inputs;
+  const auto replaced = MappedFile::Open("renamed over").value();
+  Get("overwritten");
+  fs::rename("next", "renamed over");
+  EXPECT_TRUE(Put("first", replaced->bytes()).ok());
+  EXPECT_THAT(replaced->Reopen().status().message(), HasSubstr("changed while"));
+
+  std::ofstream("overwritten") << "new";
+  EXPECT_THAT(Put("second", "x").message(), HasSubstr("'overwritten' changed while"));
+  EXPECT_FALSE(fs::exists("second"));
+}
+
+using ModelFolderTest = OutputFileTest;
+
+TEST_F(ModelFolderTest, OpensOnlyFilesOfTheModel) {
+  for (const char* folder : {"model/assets", "model2", "blobs", "snapshot/assets"}) {
+    fs::create_directories(folder);
+  }
+  for (const char* path :
+       {"secret", "model/main", "model/assets/words", "model2/words", "blobs/1", "blobs/2"}) {
+    ASSERT_TRUE(Put(path, "x").ok());
+  }
+  const std::pair<const char*, const char*> links[] = {
+      {"alias", "model"},
+      {"model/inside", "assets/words"},
+      {"model/outside", "../secret"},
+      {"model/up", ".."},
+      {"model/loop", "loop"},
+      {"snapshot/main", "../blobs/1"},
+      {"snapshot/assets/words", "../../blobs/2"},
+      {"snapshot/outside", "../secret"},
+  };
+  for (const auto& [link, target] : links) fs::create_symlink(target, link);
+
+  for (const char* path : {"model/assets/words", "model/inside", "alias/assets/words"}) {
+    EXPECT_TRUE(OpenModelFile("model/main", path).ok()) << path;
+    EXPECT_TRUE(OpenModelFile("alias/main", path).ok()) << path;
+  }
+  EXPECT_TRUE(OpenModelFile("snapshot/main", "snapshot/assets/words").ok());
+  EXPECT_FALSE(OpenModelFile("snapshot/main", "snapshot/outside").ok());
+  for (const char* path : {"model/outside", "model/../secret", "model/up/secret", "model2/words"}) {
+    EXPECT_THAT(OpenModelFile("model/main", path).status().message(), HasSubstr("will not read"));
+  }
+  EXPECT_THAT(OpenModelFile("model/main", "model/loop").status().message(), HasSubstr("loop"));
+  EXPECT_TRUE(absl::IsNotFound(OpenModelFile("model/main", "model/missing").status()));
 }
 
 }  // namespace

@@ -12,27 +12,42 @@
 #include "support/input_files.h"
 
 namespace inlet {
+namespace {
+
+// Without O_NONBLOCK, opening a pipe waits for a writer.
+constexpr int kOpenFlags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
+
+absl::Status ReadError(const std::string& path) {
+  const int error = errno;
+  return absl::ErrnoToStatus(error, absl::StrCat("cannot read ", Quoted(path)));
+}
+
+}  // namespace
 
 absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& path) {
-  const auto failure = [&] {
-    const int error = errno;
-    return absl::ErrnoToStatus(error, absl::StrCat("cannot read ", Quoted(path)));
-  };
-  // Without O_NONBLOCK, opening a pipe waits for a writer.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return failure();
+  const int descriptor = open(path.c_str(), kOpenFlags);
+  if (descriptor < 0) return ReadError(path);
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
   struct stat info = {};
-  if (fstat(descriptor, &info) != 0) return failure();
+  if (fstat(descriptor, &info) != 0) return ReadError(path);
   INLET_REQUIRE(S_ISREG(info.st_mode), Quoted(path), " is not a regular file");
   InputFiles::Record(path, info);
   std::string_view bytes = "";
   if (const size_t size = info.st_size; size > 0) {
     const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (start == MAP_FAILED) return failure();
+    if (start == MAP_FAILED) return ReadError(path);
     bytes = {static_cast<const char*>(start), size};
   }
-  return std::shared_ptr<const MappedFile>(new MappedFile(bytes));
+  return std::shared_ptr<const MappedFile>(new MappedFile(path, info, bytes));
+}
+
+absl::StatusOr<int> MappedFile::Reopen() const {
+  const int descriptor = open(path_.c_str(), kOpenFlags);
+  if (descriptor < 0) return ReadError(path_);
+  struct stat now = {};
+  if (fstat(descriptor, &now) == 0 && IsSameFile(now, state_)) return descriptor;
+  close(descriptor);
+  return absl::AbortedError(Quoted(path_) + InputFiles::kChanged);
 }
 
 MappedFile::~MappedFile() {

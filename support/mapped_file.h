@@ -1,9 +1,12 @@
 #ifndef INLET_SUPPORT_MAPPED_FILE_H_
 #define INLET_SUPPORT_MAPPED_FILE_H_
 
+#include <sys/stat.h>
+
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "absl/status/statusor.h"
 
@@ -20,10 +23,17 @@ class MappedFile {
   ~MappedFile();
 
   std::string_view bytes() const { return bytes_; }
+  const std::string& path() const { return path_; }
+  // A new descriptor of the same file, which the caller closes. Fails if the path has since been
+  // given to another file.
+  absl::StatusOr<int> Reopen() const;
 
  private:
-  explicit MappedFile(std::string_view bytes) : bytes_(bytes) {}
+  MappedFile(std::string path, const struct stat& state, std::string_view bytes)
+      : path_(std::move(path)), state_(state), bytes_(bytes) {}
 
+  std::string path_;
+  struct stat state_;
   std::string_view bytes_;
 };
 

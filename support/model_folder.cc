@@ -12,10 +12,13 @@ namespace fs = std::filesystem;
 absl::StatusOr<std::shared_ptr<const MappedFile>> OpenModelFile(const std::string& main_file,
                                                                 const std::string& path) {
   INLET_REQUIRE(path.find('\0') == std::string::npos, Quoted(path), " is no file name");
-  INLET_REQUIRE(LiesUnder(path, fs::path(main_file).parent_path()) ||
-                    LiesUnder(path, RealPath(main_file).parent_path()),
-                "will not read ", Quoted(path), ", which leads out of the model's folder to ",
-                Quoted(RealPath(path).native()), "; if it belongs to the model, copy it there");
+  std::error_code error;
+  const fs::path folder = fs::path(main_file).parent_path();
+  const fs::path store =
+      fs::is_symlink(main_file, error) ? RealPath(main_file).parent_path() : folder;
+  INLET_REQUIRE(LiesUnder(path, folder) || LiesUnder(path, store), "will not read ", Quoted(path),
+                ", which leads out of the model's folder to ", Quoted(RealPath(path).native()),
+                "; if it belongs to the model, copy it there");
   return MappedFile::Open(path);
 }
 

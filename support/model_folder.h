@@ -18,7 +18,7 @@ namespace inlet {
 absl::StatusOr<std::shared_ptr<const MappedFile>> OpenModelFile(const std::string& main_file,
                                                                 const std::string& path);
 
-// The absolute path with all links resolved, as far as it exists.
+// The absolute path with all links resolved, as far as it exists. Empty if they form a loop.
 std::filesystem::path RealPath(const std::filesystem::path& path);
 
 // Whether `path` lies in `folder`, at any depth, once the links of both are resolved.

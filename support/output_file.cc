@@ -188,7 +188,8 @@ absl::Status OutputFile::CommitTogether(const std::vector<OutputFile*>& files) {
 }
 
 void OutputFile::DiscardAll() {
-  const TemporariesLock lock;
+  // The lock is never given back, so that no other thread starts or commits a file after this.
+  const absl::NoDestructor<TemporariesLock> lock;
   for (const std::string& path : *temporaries) unlink(path.c_str());
 }
 

@@ -30,8 +30,8 @@ class OutputFile : public Sink {
   // Commits files of one folder that belong together. Another process that commits the same names
   // waits its turn, and the last file is never seen beside other versions of the rest.
   static absl::Status CommitTogether(const std::vector<OutputFile*>& files);
-  // Removes what this process has not committed. A signal handler may call this, and the process
-  // must then end.
+  // Removes what this process has not committed. A signal handler may call this. It leaves all
+  // signals blocked on this thread, and the process must then end.
   static void DiscardAll();
 
   OutputFile(OutputFile&& other) noexcept;

@@ -12,6 +12,12 @@ filegroup(
     srcs = ["convnet.pbtxt"] + glob(["convnet/**"]),
 )
 
+# One model as each version of the text form wrote it. These files are never regenerated.
+filegroup(
+    name = "text_forms",
+    srcs = glob(["text_form/*"]),
+)
+
 inlet_test(
     name = "convnet_test",
     expected = ["convnet/expected/0.npy"],

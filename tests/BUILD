@@ -13,6 +13,7 @@ cc_library(
         "//frontend/tensorflow:decode",
         "//ir",
         "//proto",
+        "//support:compare",
         "@com_google_absl//absl/log:check",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

@@ -15,6 +15,8 @@
 #include "frontend/tensorflow/decode.h"
 #include "gmock/gmock.h"
 #include "google/protobuf/text_format.h"
+#include "ir/type.h"
+#include "support/compare.h"
 
 namespace inlet {
 namespace {
@@ -55,32 +57,11 @@ void ReadFamily(const std::filesystem::path& path, std::map<std::string, Operato
   }
 }
 
-// Complex numbers give two parts each.
-std::vector<double> PartsOf(const Tensor& tensor) {
-  const int64_t count = tensor.size() * (IsComplex(tensor.dtype()) ? 2 : 1);
-  const Tensor flat = *Tensor::View(RealPart(tensor.dtype()), {count}, tensor.bytes(), nullptr);
-  std::vector<double> parts(count);
-  for (int64_t i = 0; i < count; ++i) parts[i] = flat.DoubleAt(i);
-  return parts;
-}
-
 void ExpectSame(const Tensor& actual, const Tensor& expected) {
-  ASSERT_EQ(DTypeName(actual.dtype()), DTypeName(expected.dtype()));
-  ASSERT_EQ(actual.shape(), expected.shape());
   const DType real = RealPart(expected.dtype());
-  if (!IsFloat(real)) {
-    EXPECT_EQ(actual.ToInts(), expected.ToInts());
-    return;
-  }
   const double precision = real == DType::kFloat64 ? 1e-7 : real == DType::kFloat32 ? 1e-4 : 1e-2;
-  const std::vector<double> got = PartsOf(actual), wanted = PartsOf(expected);
-  double largest = 0;
-  for (double part : wanted) largest = std::max(largest, std::isfinite(part) ? std::abs(part) : 0);
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    const double tolerance =
-        std::isfinite(wanted[i]) ? precision * (std::abs(wanted[i]) + largest / 10) : 0;
-    ASSERT_THAT(got[i], testing::NanSensitiveDoubleNear(wanted[i], tolerance)) << "element " << i;
-  }
+  const auto [matches, text] = Compare(actual, expected, precision);
+  EXPECT_TRUE(matches) << Type::Of(actual).ToString() << ": " << text;
 }
 
 }  // namespace

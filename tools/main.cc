@@ -2,17 +2,15 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include <csignal>
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <new>
 #include <string>
 #include <system_error>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/signals.h"
 
 namespace {
 
@@ -40,19 +38,13 @@ void KeepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
 }
 
-void OutOfMemory() {
-  std::fputs("error: out of memory\n", stderr);
-  std::_Exit(1);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   ReserveStandardStreams();
   if (argc > 0) ReturnFromRunfiles(argv[0]);
   KeepFreedMemory();
-  std::set_new_handler(OutOfMemory);
-  std::signal(SIGXFSZ, SIG_IGN);  // A write past the limit on file sizes is then a plain error.
+  inlet::cli::HandleEarlyEnds();
 
   inlet::cli::Session session(STDOUT_FILENO, STDERR_FILENO);
   const std::vector<std::string> words(argv + 1, argv + argc);

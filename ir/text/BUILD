@@ -11,6 +11,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//ir",
+        "//support:checksum",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/functional:function_ref",
@@ -24,8 +25,14 @@ cc_library(
 cc_test(
     name = "text_test",
     size = "small",
-    srcs = ["text_test.cc"],
-    data = ["//docs:text-form.md"],
+    srcs = [
+        "side_file_test.cc",
+        "text_test.cc",
+    ],
+    data = [
+        "//docs:text-form.md",
+        "//testdata:text_forms",
+    ],
     deps = [
         ":text",
         "//ir",

@@ -40,7 +40,9 @@ template <typename T>
 std::string Shortest(T value) {
   char buffer[32];
   const std::string text(buffer, std::to_chars(buffer, std::end(buffer), value).ptr);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+  // A point, an exponent, or the n of "inf" tells a float from an integer.
+  const bool looks_like_float = text.find_first_of(".en") != std::string::npos;
+  return looks_like_float ? text : text + ".0";
 }
 
 std::optional<std::string> ParseBits(std::string_view hex, int width) {
@@ -92,7 +94,9 @@ std::string FormatFloat(double value) {
 }
 
 std::optional<double> ParseFloat(std::string_view text) {
-  const bool narrow = !absl::StrContains(text, 'n') && absl::ConsumeSuffix(&text, "f");
+  // The last letter of "inf", or of a NaN's bits, is no suffix.
+  const bool is_word = absl::StrContains(text, 'n');
+  const bool narrow = !is_word && absl::ConsumeSuffix(&text, "f");
   const DType dtype = narrow ? DType::kFloat32 : DType::kFloat64;
   const std::optional<std::string> bytes = ParseElement(dtype, text);
   return bytes ? std::optional(ScalarOf(dtype, *bytes).DoubleAt(0)) : std::nullopt;

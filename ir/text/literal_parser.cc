@@ -229,9 +229,11 @@ Attribute LiteralParser::ParseList(std::optional<Kind> kind) {
     case Kind::kString: return Collect<std::string>(items, &Attribute::s);
     case Kind::kDType: return Collect<DType>(items, &Attribute::dtype);
     case Kind::kShape: return Collect<PartialShape>(items, &Attribute::shape);
-    default: return in_.Require(false, start, "a list holds int, float, string, type or shape");
+    default: break;
   }
   // clang-format on
+  in_.Require(false, start, "a list holds int, float, string, type or shape");
+  return false;
 }
 
 }  // namespace inlet::text

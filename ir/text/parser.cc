@@ -8,9 +8,11 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "ir/builder.h"
 #include "ir/symbols.h"
 #include "ir/text/literal_parser.h"
+#include "ir/text/side_file.h"
 #include "ir/text/syntax.h"
 #include "ir/verifier.h"
 
@@ -95,9 +97,10 @@ class Parser {
 
   Value Find(ValueName name) {
     const auto found = values_.find(name.text);
-    return in_.Require(found != values_.end(), name.start, "%", name.text, " is not defined here")
-               ? found->second
-               : Value();
+    if (!in_.Require(found != values_.end(), name.start, "%", name.text, " is not defined here")) {
+      return {};
+    }
+    return found->second;
   }
 
   Value ParseUse() { return Find(ParseValueName()); }
@@ -156,8 +159,9 @@ class Parser {
     const size_t start = in_.position();
     const std::string name = in_.String();
     const auto found = variables_.find(name);
-    if (!in_.Require(found != variables_.end(), start, "no variable is named ", Quoted(name)))
+    if (!in_.Require(found != variables_.end(), start, "no variable is named ", Quoted(name))) {
       return;
+    }
     int& result = module_.variables()[found->second].result;
     in_.Require(result < 0, start, "variable ", Quoted(name), " is already assigned");
     result = static_cast<int>(results.size());
@@ -181,12 +185,12 @@ class Parser {
       in_.Expect("(");
       in_.List(")", [&] { node.controls.push_back(ParseUse()); });
     }
-    for (bool more = in_.Accept(":"); more; more = in_.Accept(",")) {
-      node.stated.push_back(ParseType());
-    }
-    for (bool more = in_.AcceptWord("from"); more; more = in_.Accept(",")) {
+    if (in_.Accept(":")) in_.Items([&] { node.stated.push_back(ParseType()); });
+    if (in_.AcceptWord("from")) {
       Context& context = module_.context();
-      node.origin = context.MergeOrigins(node.origin, context.MakeOrigin(in_.String()));
+      in_.Items([&] {
+        node.origin = context.MergeOrigins(node.origin, context.MakeOrigin(in_.String()));
+      });
     }
     while (!in_.at_line_start() && IsRegionName(in_.PeekWord())) ParseRegion(node, depth + 1);
     if (in_.ok()) AddNode(region, node);
@@ -255,8 +259,9 @@ class Parser {
     const size_t outer = scope_.size();
     if (in_.Accept("(")) in_.List(")", [&] { ParseArgument(region, owner.operands); });
     in_.Expect("{");
-    while (!in_.at_end() && in_.Peek() != '}' && in_.PeekWord() != "yield")
+    while (!in_.at_end() && in_.Peek() != '}' && in_.PeekWord() != "yield") {
       ParseNode(region, depth);
+    }
     Values results;
     if (in_.AcceptWord("yield")) {
       in_.List("}", [&] { results.push_back(ParseUse()); });
@@ -264,7 +269,8 @@ class Parser {
       in_.Expect("}");
     }
     if (in_.ok()) region.SetResults(results);
-    for (; scope_.size() > outer; scope_.pop_back()) values_.erase(scope_.back());
+    for (size_t i = outer; i < scope_.size(); ++i) values_.erase(scope_[i]);
+    scope_.resize(outer);
   }
 
   void ParseArgument(Region& region, absl::Span<const Value> operands) {
@@ -297,10 +303,11 @@ class Parser {
 
   void AddNode(Region& region, Statement& written) {
     const absl::StatusOr<Types> types = ResultTypes(written);
-    if (!types.ok()) in_.Check(written.start, WithContext(types.status(), written.op->FullName()));
-    if (!types.ok() || !CheckLimit(module_.node_id_limit(), module_.limits().max_nodes, "nodes")) {
+    if (!types.ok()) {
+      in_.Check(written.start, WithContext(types.status(), written.op->FullName()));
       return;
     }
+    if (!CheckLimit(module_.node_id_limit(), module_.limits().max_nodes, "nodes")) return;
     Node& node =
         *module_.AddNode(region, nullptr, *written.op, written.operands,
                          std::move(written.attributes), *types, written.regions, written.controls);
@@ -323,24 +330,45 @@ class Parser {
   absl::flat_hash_map<std::string, size_t> variables_;
 };
 
-Level ParseHeader(Scanner& in) {
+int ParseVersion(Scanner& in) {
   if (!in.AcceptWord("inlet")) in.FailExpecting("the text form's first line, 'inlet 1 core'");
   const size_t start = in.position();
-  const std::string_view version = in.Word("a version");
-  in.Require(version == kVersion, start, "this is version ", version,
-             " of the text form, but this inlet reads version ", kVersion);
+  const std::string_view word = in.Word("a version");
+  int version = 0;
+  in.Require(absl::SimpleAtoi(word, &version) && version >= 1 && version <= kLatestVersion, start,
+             "this is version ", word, " of the text form, but this inlet reads versions 1 to ",
+             kLatestVersion);
+  return version;
+}
+
+Level ParseLevel(Scanner& in) {
   if (in.AcceptWord("tf")) return Level::kTf;
   if (!in.AcceptWord("core")) in.FailExpecting("the level, 'core' or 'tf'");
   return Level::kCore;
 }
 
-absl::StatusOr<std::shared_ptr<const MappedFile>> OpenSideFile(const std::string& name,
-                                                               const ParseOptions& options) {
-  INLET_REQUIRE(name.find_first_of(std::string_view("/\0", 2)) == std::string::npos,
-                "the side file must be a plain file name, not ", Quoted(name));
-  INLET_REQUIRE(options.folder, "the text has the side file ", Quoted(name),
-                ", so it must be read from its path");
-  return MappedFile::Open(std::filesystem::path(*options.folder) / name);
+Fingerprint ParseFingerprint(Scanner& in) {
+  const size_t start = in.position();
+  Fingerprint fingerprint;
+  const bool valid = in.AcceptWord("size") && absl::SimpleAtoi(in.Number(), &fingerprint.size) &&
+                     in.AcceptWord("crc32c") &&
+                     absl::SimpleHexAtoi(in.Number(), &fingerprint.crc32c);
+  in.Require(valid, start, "expected the side file's size and checksum, as in ",
+             "'size 4096 crc32c 98f94189'");
+  return fingerprint;
+}
+
+// Null if the text names no side file, or after an error.
+std::shared_ptr<const MappedFile> ParseSideFile(Scanner& in, int version,
+                                                const ParseOptions& options) {
+  const size_t start = in.position();
+  if (!in.AcceptWord("weights")) return nullptr;
+  const std::string name = in.String();
+  std::optional<Fingerprint> fingerprint;
+  if (version >= kFirstVersionWithChecksum) fingerprint = ParseFingerprint(in);
+  if (!in.ok()) return nullptr;
+  const auto file = OpenSideFile(name, fingerprint, options);
+  return in.Check(start, file.status()) ? *file : nullptr;
 }
 
 }  // namespace
@@ -355,14 +383,10 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModule(std::string_view text,
                                                     absl::Span<const Dialect* const> dialects,
                                                     const ParseOptions& options) {
   text::Scanner in(text);
+  const int version = text::ParseVersion(in);
   auto module =
-      std::make_unique<Module>(text::ParseHeader(in), std::make_shared<Context>(options.limits));
-  std::shared_ptr<const MappedFile> side_file;
-  if (const size_t start = in.position(); in.AcceptWord("weights")) {
-    const auto opened = text::OpenSideFile(in.String(), options);
-    if (in.Check(start, opened.status())) side_file = *opened;
-  }
-  text::Parser(in, *module, dialects, std::move(side_file)).Parse();
+      std::make_unique<Module>(text::ParseLevel(in), std::make_shared<Context>(options.limits));
+  text::Parser(in, *module, dialects, text::ParseSideFile(in, version, options)).Parse();
   INLET_RETURN_IF_ERROR(in.status());
   // Types at level tf are copied from core, whose values may define their symbols.
   if (module->level() == Level::kCore) DefineSymbols(*module);
@@ -374,9 +398,10 @@ absl::StatusOr<std::unique_ptr<Module>> ParseModuleFile(const std::string& path,
                                                         absl::Span<const Dialect* const> dialects,
                                                         const Limits& limits) {
   INLET_ASSIGN_OR_RETURN(const std::shared_ptr<const MappedFile> file, MappedFile::Open(path));
-  auto module =
-      ParseModule(file->bytes(), dialects,
-                  {.limits = limits, .folder = std::filesystem::path(path).parent_path()});
+  auto module = ParseModule(file->bytes(), dialects,
+                            {.limits = limits,
+                             .folder = std::filesystem::path(path).parent_path(),
+                             .file_name = std::filesystem::path(path).filename()});
   if (!module.ok()) return WithContext(module.status(), Printable(path));
   return module;
 }

@@ -16,6 +16,10 @@ struct ParseOptions {
   Limits limits;
   // The folder that holds the text's side file. Without it, a text that has one is refused.
   std::optional<std::string> folder;
+  // The text's own name in that folder. If it is a link, the side file may lie beside its target.
+  std::string file_name;
+  // Reads the whole side file once. Without this, only its size is checked.
+  bool verify_checksum = true;
 };
 
 // Whether `bytes` start like the text form, of any version.

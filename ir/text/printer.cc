@@ -1,6 +1,7 @@
 #include "ir/text/printer.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "ir/status.h"
 #include "ir/text/elements.h"
 #include "ir/text/scanner.h"
+#include "ir/text/side_file.h"
 #include "ir/text/syntax.h"
 
 namespace inlet {
@@ -23,21 +25,17 @@ namespace {
 
 using Kind = Attribute::Kind;
 
-constexpr int64_t kMaxInlineElements = 64;
-constexpr size_t kSideFileAlignment = 64;
 constexpr size_t kMaxValueNameLength = 32;
 constexpr size_t kBufferSize = 64 << 10;
-
-bool IsLarge(const Tensor& tensor) {
-  return !tensor.is_splat() && tensor.size() > kMaxInlineElements;
-}
 
 template <typename Items, typename Format>
 std::string Commas(const Items& items, Format format) {
   std::string text;
   std::string_view separator;
-  for (const auto& item : items)
-    absl::StrAppend(&text, std::exchange(separator, ", "), format(item));
+  for (const auto& item : items) {
+    absl::StrAppend(&text, separator, format(item));
+    separator = ", ";
+  }
   return text;
 }
 
@@ -74,16 +72,17 @@ std::string FormatElements(const Tensor& tensor) {
   return absl::StrJoin(elements, ", ");
 }
 
-// Formats attributes, and sends large tensors to the side file if there is one.
+// Formats attributes, and refers to the side file for large tensors if there is one.
 class LiteralPrinter {
  public:
-  explicit LiteralPrinter(ByteWriter side_file) : side_file_(std::move(side_file)) {}
+  explicit LiteralPrinter(const WrittenSideFile* side_file) : side_file_(side_file) {}
 
   std::string FormatTensor(const Tensor& tensor) {
     if (!IsData(tensor.dtype())) return "none";
     const std::string type = FormatType(Type::Of(tensor));
     if (!IsLarge(tensor)) return absl::StrCat(type, " {", FormatElements(tensor), "}");
-    return side_file_ ? absl::StrCat(type, " @ ", Store(tensor.bytes())) : type + " {...}";
+    if (side_file_ == nullptr) return type + " {...}";
+    return absl::StrCat(type, " @ ", side_file_->OffsetOf(tensor));
   }
 
   std::string Format(const Attribute& value) {
@@ -111,22 +110,7 @@ class LiteralPrinter {
   }
 
  private:
-  // Tensors that share their storage are written once.
-  size_t Store(std::string_view bytes) {
-    const size_t padding = -written_ % kSideFileAlignment;
-    const auto [entry, added] = offsets_.try_emplace(
-        std::pair<const void*, size_t>(bytes.data(), bytes.size()), written_ + padding);
-    if (added) {
-      side_file_(std::string(padding, '\0'));
-      side_file_(bytes);
-      written_ += padding + bytes.size();
-    }
-    return entry->second;
-  }
-
-  ByteWriter side_file_;
-  size_t written_ = 0;
-  absl::flat_hash_map<std::pair<const void*, size_t>, size_t> offsets_;
+  const WrittenSideFile* side_file_;
 };
 
 // A name for each operand, or none where the order is plain without them.
@@ -142,18 +126,17 @@ std::vector<std::string_view> OperandLabels(const Node& node) {
 
 class Printer {
  public:
-  Printer(const Module& module, const ByteWriter& out, const PrintOptions& options)
+  Printer(const Module& module, const ByteWriter& out, const PrintOptions& options,
+          const WrittenSideFile* side_file)
       : module_(module),
         out_(out),
         options_(options),
-        literals_(options.side_file),
+        side_file_(side_file),
+        literals_(side_file),
         numbers_(module.value_id_limit(), -1) {}
 
   void Print() {
-    Add("inlet ", kVersion, module_.level() == Level::kTf ? " tf\n" : " core\n");
-    if (options_.side_file && NeedsSideFile(module_)) {
-      Add("weights ", FormatString(options_.side_file_name), "\n");
-    }
+    PrintHeader();
     if (!module_.inputs().empty() || !module_.variables().empty()) Add("\n");
     for (size_t i = 0; i < module_.inputs().size(); ++i) {
       const std::string& name = module_.input_names()[i];
@@ -181,6 +164,15 @@ class Printer {
     if (buffer_.size() < kBufferSize) return;
     out_(buffer_);
     buffer_.clear();
+  }
+
+  void PrintHeader() {
+    const int version = side_file_ != nullptr ? kFirstVersionWithChecksum : 1;
+    Add("inlet ", version, module_.level() == Level::kTf ? " tf\n" : " core\n");
+    if (side_file_ == nullptr) return;
+    const auto [size, crc32c] = side_file_->fingerprint();
+    Add("weights ", FormatString(options_.side_file_name), " size ", size, " crc32c ",
+        absl::Hex(crc32c, absl::kZeroPad8), "\n");
   }
 
   std::string Use(Value value) {
@@ -272,6 +264,7 @@ class Printer {
   const Module& module_;
   const ByteWriter& out_;
   const PrintOptions& options_;
+  const WrittenSideFile* side_file_;
   LiteralPrinter literals_;
   std::string buffer_;
   std::vector<int> numbers_;  // By value id.
@@ -284,7 +277,10 @@ class Printer {
 }  // namespace text
 
 void PrintModule(const Module& module, const ByteWriter& out, const PrintOptions& options) {
-  text::Printer(module, out, options).Print();
+  // The side file comes first, since its checksum stands at the top of the text.
+  std::optional<text::WrittenSideFile> side_file;
+  if (options.side_file && NeedsSideFile(module)) side_file.emplace(module, options.side_file);
+  text::Printer(module, out, options, side_file ? &*side_file : nullptr).Print();
 }
 
 std::string ToText(const Module& module, const PrintOptions& options) {
@@ -293,17 +289,7 @@ std::string ToText(const Module& module, const PrintOptions& options) {
   return text;
 }
 
-bool NeedsSideFile(const Module& module) {
-  bool large = std::ranges::any_of(module.variables(), [](const Variable& variable) {
-    return variable.stored && text::IsLarge(*variable.stored);
-  });
-  module.main().Walk([&](const Node& node) {
-    for (const NamedAttribute& entry : node.attrs().entries()) {
-      large |= text::IsLarge(entry.value.tensor());
-    }
-  });
-  return large;
-}
+bool NeedsSideFile(const Module& module) { return !text::LargeTensors(module).empty(); }
 
 std::string ToText(const Attribute& attribute) {
   return text::LiteralPrinter(nullptr).Format(attribute);

@@ -25,11 +25,13 @@ Scanner::Scanner(std::string_view text) : text_(absl::StripPrefix(text, "\xef\xb
 std::string_view Scanner::Take(size_t length) {
   const std::string_view taken = text_.substr(position_, length);
   at_line_start_ = false;
-  for (position_ += taken.size(); !at_end();) {
+  position_ += taken.size();
+  while (!at_end()) {
     if (Peek() == '#') {
       position_ = std::min(text_.find('\n', position_), text_.size());
     } else if (absl::ascii_isspace(Peek())) {
-      at_line_start_ |= text_[position_++] == '\n';
+      if (Peek() == '\n') at_line_start_ = true;
+      ++position_;
     } else {
       break;
     }
@@ -105,11 +107,15 @@ std::string Scanner::Name(std::string_view what) {
   return Peek() == '"' ? String() : std::string(Word(what));
 }
 
-void Scanner::List(std::string_view close, absl::FunctionRef<void()> item) {
-  if (Accept(close)) return;
+void Scanner::Items(absl::FunctionRef<void()> item) {
   do {
     item();
   } while (Accept(","));
+}
+
+void Scanner::List(std::string_view close, absl::FunctionRef<void()> item) {
+  if (Accept(close)) return;
+  Items(item);
   if (!Accept(close)) FailExpecting(absl::StrCat("',' or '", close, "'"));
 }
 

@@ -38,7 +38,9 @@ class Scanner {
   std::string String();
   // A word or a string.
   std::string Name(std::string_view what);
-  // Calls `item` for each of a list between commas, which `close` ends.
+  // Calls `item` for each of one or more items between commas.
+  void Items(absl::FunctionRef<void()> item);
+  // The same for a list that `close` ends, which may be empty.
   void List(std::string_view close, absl::FunctionRef<void()> item);
 
   bool ok() const { return status_.ok(); }

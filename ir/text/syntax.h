@@ -11,7 +11,10 @@
 // What the printer and the parser must agree on.
 namespace inlet::text {
 
-inline constexpr std::string_view kVersion = "1";
+// Version 2 adds the size and checksum of the side file. A text without one is written as
+// version 1.
+inline constexpr int kLatestVersion = 2;
+inline constexpr int kFirstVersionWithChecksum = 2;
 
 inline constexpr std::pair<std::string_view, std::string Variable::*> kVariableFields[] = {
     {"container", &Variable::container},

@@ -1,5 +1,3 @@
-#include <filesystem>
-#include <fstream>
 #include <random>
 #include <string>
 #include <vector>
@@ -180,7 +178,7 @@ TEST(Text, SaysWhereAndWhatIsWrong) {
   for (const auto& [line, message] : cases) {
     EXPECT_THAT(Reprint("inlet 1 core\ninput %x: int8[2, 2]\n" + line), HasSubstr(message));
   }
-  EXPECT_THAT(Reprint("inlet 2 core"), HasSubstr("this is version 2"));
+  EXPECT_THAT(Reprint("inlet 3 core"), HasSubstr("this is version 3"));
 }
 
 TEST(Text, ObeysLimits) {
@@ -200,37 +198,6 @@ TEST(Text, WhatSurvivesDamageStillRoundTrips) {
       ASSERT_EQ(Reprint(ToText(**module)), ToText(**module)) << text;
     }
   }
-}
-
-TEST(Text, MapsLargeTensorsFromASideFile) {
-  std::string elements = "0";
-  for (int i = 1; i < 65; ++i) absl::StrAppend(&elements, ", ", i);
-  const auto module = Parse(absl::StrCat("inlet 1 core variable \"v\" int8[65] (stored=int8[65] {",
-                                         elements, "}) %c = const float32[65] {", elements, "}"));
-  ASSERT_TRUE(module.ok()) << module.status();
-  EXPECT_THAT(ToText(**module), HasSubstr("float32[65] {...}"));
-
-  const std::string path = testing::TempDir() + "/model.txt";
-  std::string weights;
-  const std::string text = ToText(
-      **module,
-      {.side_file = [&](std::string_view bytes) { weights += bytes; }, .side_file_name = "side"});
-  EXPECT_THAT(text, HasSubstr("float32[65] @ 128"));
-  std::ofstream(path) << text;
-  const auto read = [&] { return ParseModuleFile(path, {&core::CoreDialect()}); };
-  std::filesystem::remove(testing::TempDir() + "/side");
-  EXPECT_TRUE(absl::IsNotFound(read().status()));
-  std::ofstream(testing::TempDir() + "/side") << weights.substr(1);
-  EXPECT_THAT(read().status().message(), HasSubstr("outside the side file"));
-  std::ofstream(testing::TempDir() + "/side") << weights;
-  const auto again = read();
-  ASSERT_TRUE(again.ok()) << again.status();
-  EXPECT_EQ((*again)->variables()[0].stored, (*module)->variables()[0].stored);
-  EXPECT_EQ((*again)->main().first()->attrs(), (*module)->main().first()->attrs());
-
-  EXPECT_THAT(Reprint(text), HasSubstr("must be read from its path"));
-  EXPECT_THAT(Reprint("inlet 1 core weights \"../side\"", {.folder = "."}),
-              HasSubstr("plain file name"));
 }
 
 TEST(Text, TheManualsExamplesParse) {

@@ -9,10 +9,10 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_join.h"
 #include "frontend/frontend.h"
-#include "frontend/tensorflow/checkpoint/checksum.h"
 #include "frontend/tensorflow/checkpoint/slice.h"
 #include "google/protobuf/text_format.h"
 #include "ir/text/printer.h"
+#include "support/checksum.h"
 
 namespace inlet {
 namespace {

@@ -2,16 +2,19 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "absl/strings/str_split.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
+#include "support/input_files.h"
 #include "support/mapped_file.h"
 #include "support/npy.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/signals.h"
 
 namespace inlet::cli {
 namespace {
@@ -231,6 +234,49 @@ TEST_F(Cli, ComparesWithStoredResults) {
   const Outcome other = Inlet("run net --expect=data/expected");
   EXPECT_EQ(other.status, 1);
   EXPECT_THAT(other.out, HasSubstr("differs"));
+}
+
+TEST_F(Cli, KeepsFeedsAndExpectedResults) {
+  Succeed("run open --feeds=w=a.npy,x=a.npy --out=kept");
+  const std::string kept = Get("kept/0.npy");
+  for (const char* line : {"run open --feeds=w=a.npy,x=b,c.npy --out=kept --expect=kept/.",
+                           "run open --feeds=w=a.npy,x=kept/0.npy --out=kept"}) {
+    EXPECT_THAT(Inlet(line).err, HasSubstr("will not overwrite 'kept/0.npy'")) << line;
+    EXPECT_EQ(Get("kept/0.npy"), kept) << line;
+  }
+
+  fs::create_directory("planted");
+  fs::create_symlink("../kept/0.npy", "planted/0.npy");
+  Succeed("run net --out=planted");
+  EXPECT_EQ(Get("kept/0.npy"), kept);
+}
+
+// Ends the process by `end` while an output is half written.
+void EndWhileWriting(absl::FunctionRef<void(const MappedFile& input)> end) {
+  Put("input", std::string(1 << 16, 'x'));
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGBUS}) std::signal(signal, SIG_DFL);
+  HandleEarlyEnds();
+  const InputFiles inputs;
+  OutputFile file = OutputFile::Create("unfinished/out").value();
+  file.AddSideFile(".weights").value()->Write(std::string(1 << 20, 'x'));
+  end(*MappedFile::Open("input").value());
+}
+
+TEST_F(Cli, AnEarlyEndLeavesNoFile) {
+  fs::create_directory("unfinished");
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    EXPECT_EXIT(EndWhileWriting([&](const MappedFile&) { raise(signal); }),
+                testing::KilledBySignal(signal), "");
+  }
+  EXPECT_EXIT(EndWhileWriting([](const MappedFile&) { std::get_new_handler()(); }),
+              testing::ExitedWithCode(1), "error: out of memory");
+  const auto truncate_and_read = [](const MappedFile& input) {
+    fs::resize_file("input", 1);
+    std::ofstream("/dev/null") << input.bytes().back();
+  };
+  EXPECT_EXIT(EndWhileWriting(truncate_and_read), testing::ExitedWithCode(1),
+              "error: 'input' changed while inlet was reading it");
+  EXPECT_TRUE(fs::is_empty("unfinished"));
 }
 
 TEST_F(Cli, MessagesGoToStandardError) {

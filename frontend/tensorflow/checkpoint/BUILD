@@ -15,7 +15,6 @@ cc_library(
         ["*.h"],
         exclude = ["table.h"],
     ),
-    linkopts = ["-pthread"],
     deps = [
         ":table",
         "//frontend/tensorflow:decode",
@@ -25,9 +24,9 @@ cc_library(
         "//ir",
         "//ops/tf",
         "//proto",
+        "//support:checksum",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:node_hash_map",
-        "@com_google_absl//absl/crc:crc32c",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",

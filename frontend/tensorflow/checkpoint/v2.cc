@@ -4,11 +4,11 @@
 
 #include "absl/strings/str_format.h"
 #include "frontend/tensorflow/checkpoint/checkpoint.h"
-#include "frontend/tensorflow/checkpoint/checksum.h"
 #include "frontend/tensorflow/checkpoint/table.h"
 #include "frontend/tensorflow/decode.h"
 #include "frontend/tensorflow/read/sniff.h"
 #include "ir/status.h"
+#include "support/checksum.h"
 #include "support/mapped_file.h"
 
 namespace inlet {
@@ -55,7 +55,7 @@ class V2Checkpoint : public Checkpoint {
     std::vector<FileRange> ranges;
     ranges.reserve(shard.unchecked.size());
     for (const Unchecked& tensor : shard.unchecked) ranges.push_back(tensor.range);
-    INLET_ASSIGN_OR_RETURN(const auto sums, ChecksumRanges(shard.path, ranges, progress));
+    INLET_ASSIGN_OR_RETURN(const auto sums, ChecksumRanges(*shard.file, ranges, progress));
     for (size_t i = 0; i < sums.size(); ++i) {
       if (MaskChecksum(sums[i]) == shard.unchecked[i].checksum) continue;
       return absl::DataLossError(absl::StrCat(

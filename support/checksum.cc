@@ -1,6 +1,5 @@
-#include "frontend/tensorflow/checkpoint/checksum.h"
+#include "support/checksum.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -41,13 +40,6 @@ constexpr int64_t kBufferBytes = 128 << 10;  // Stays in the processor's cache.
 }
 #endif
 
-absl::crc32c_t Extend(absl::crc32c_t crc, std::string_view bytes) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("sse4.2")) return ExtendByLanes(crc, bytes);
-#endif
-  return absl::ExtendCrc32c(crc, bytes);
-}
-
 struct Part {
   size_t range;
   FileRange bytes;
@@ -74,7 +66,7 @@ struct Work {
         error = size < 0 ? errno : EIO;
         return;
       }
-      part.crc = Extend(part.crc, std::string_view(buffer, size));
+      part.crc = ExtendChecksum(part.crc, std::string_view(buffer, size));
       at += size;
     }
   }
@@ -93,8 +85,15 @@ void* Help(void* work) {
 
 }  // namespace
 
+absl::crc32c_t ExtendChecksum(absl::crc32c_t crc, std::string_view bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("sse4.2")) return ExtendByLanes(crc, bytes);
+#endif
+  return absl::ExtendCrc32c(crc, bytes);
+}
+
 absl::StatusOr<std::vector<absl::crc32c_t>> ChecksumRanges(
-    const std::string& path, absl::Span<const FileRange> ranges,
+    const MappedFile& file, absl::Span<const FileRange> ranges,
     const std::function<void(int64_t done)>& progress) {
   Work work;
   int64_t total = 0;
@@ -104,15 +103,14 @@ absl::StatusOr<std::vector<absl::crc32c_t>> ChecksumRanges(
     }
     total += ranges[i].size;
   }
-  work.file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (work.file < 0) return absl::ErrnoToStatus(errno, Printable(path));
+  INLET_ASSIGN_OR_RETURN(work.file, file.Reopen());
   // Unlike std::thread, this can fail without ending the process.
   pthread_t helper{};
   const bool helped = total > kPartBytes && pthread_create(&helper, nullptr, Help, &work) == 0;
   work.Run(progress);
   if (helped) pthread_join(helper, nullptr);
   close(work.file);
-  if (work.error != 0) return absl::ErrnoToStatus(work.error, Printable(path));
+  if (work.error != 0) return absl::ErrnoToStatus(work.error, Printable(file.path()));
 
   std::vector<absl::crc32c_t> sums(ranges.size(), absl::crc32c_t{0});
   for (const Part& part : work.parts) {
