@@ -84,9 +84,11 @@ ModuleOr Simplify(ModuleOr module, ReadJob& job) {
   if (options.progress) options.progress("simplify", 0, 0);
   INLET_RETURN_IF_ERROR(RunPipeline(**module, {.optimize = options.optimize,
                                                .layout = options.layout,
+                                               .passes = options.passes,
                                                .verify_each_pass = options.verify_each_pass,
                                                .log = options.log,
-                                               .report_time = options.report_time}));
+                                               .report_time = options.report_time,
+                                               .note = options.note}));
   return module;
 }
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,7 @@ struct LoadOptions {
   // As in PipelineOptions; for level core.
   bool optimize = false;
   Layout layout = Layout::kUnchanged;
+  std::optional<std::vector<std::string>> passes;
   bool verify_each_pass = false;
 
   // Gets a line for each choice that was made for the caller, such as which outputs. A function

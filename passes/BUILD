@@ -21,21 +21,35 @@ cc_library(
     ],
 )
 
-cc_test(
-    name = "passes_test",
-    size = "small",
-    srcs = glob([
-        "*_test.cc",
-        "test_util.*",
-    ]),
+cc_library(
+    name = "test_util",
+    testonly = True,
+    srcs = ["test_util.cc"],
+    hdrs = ["test_util.h"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":passes",
         "//ir",
         "//ir/text",
         "//ops/core",
-        "//passes/backend",
-        "//passes/inference",
+        "//support:compare",
         "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
+    name = "passes_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":passes",
+        ":test_util",
+        "//ir",
+        "//ir/text",
+        "//ops/core",
+        "//passes/rewrite",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
     ],

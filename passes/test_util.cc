@@ -15,6 +15,7 @@
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "ops/core/ops.h"
+#include "support/compare.h"
 
 namespace inlet {
 namespace {
@@ -67,16 +68,6 @@ std::vector<Tensor> SeededInputs(const Module& module, int seed) {
   return inputs;
 }
 
-void ExpectClose(const Tensor& actual, const Tensor& expected) {
-  ASSERT_EQ(actual.dtype(), expected.dtype());
-  ASSERT_EQ(actual.shape(), expected.shape());
-  for (int64_t i = 0; i < expected.size(); ++i) {
-    const double want = expected.DoubleAt(i);
-    const double tolerance = std::isfinite(want) ? 1e-4 * (1 + std::abs(want)) : 0;
-    ASSERT_THAT(actual.DoubleAt(i), testing::NanSensitiveDoubleNear(want, tolerance)) << "at " << i;
-  }
-}
-
 }  // namespace
 
 void ExpectSameResults(const Module& actual, const Module& expected) {
@@ -88,7 +79,10 @@ void ExpectSameResults(const Module& actual, const Module& expected) {
     const auto got = Evaluator(actual).Run(SeededInputs(expected, seed));
     ASSERT_TRUE(got.ok()) << got.status();
     ASSERT_EQ(got->size(), want->size());
-    for (size_t i = 0; i < want->size(); ++i) ExpectClose((*got)[i], (*want)[i]);
+    for (size_t i = 0; i < want->size(); ++i) {
+      const Comparison comparison = Compare((*got)[i], (*want)[i], 1e-4);
+      ASSERT_TRUE(comparison.matches) << "result " << i << ": " << comparison.text;
+    }
     ++compared;
   }
   EXPECT_GT(compared, 0);
@@ -126,6 +120,14 @@ void CheckRewrite(const RewriteCase& test, PipelineOptions options, const Limits
   EXPECT_EQ(Outline(module->main()), test.outline) << text;
   EXPECT_THAT(text, testing::HasSubstr(std::string(test.mentions)));
   ExpectSameResults(*module, *ParseCore(test.text));
+}
+
+void CheckPass(std::string_view pass, std::initializer_list<RewriteCase> cases) {
+  for (const RewriteCase& test : cases) CheckRewrite(test, {.passes = {{std::string(pass)}}});
+}
+
+absl::Status RunPass(Module& module, std::string_view pass) {
+  return RunPipeline(module, {.passes = {{std::string(pass)}}, .verify_each_pass = true});
 }
 
 }  // namespace inlet

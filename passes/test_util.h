@@ -1,6 +1,7 @@
 #ifndef INLET_PASSES_TEST_UTIL_H_
 #define INLET_PASSES_TEST_UTIL_H_
 
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,6 +29,12 @@ struct RewriteCase {
 
 // Runs the pipeline and checks the result's text, and that the evaluator gives what it gave before.
 void CheckRewrite(const RewriteCase& test, PipelineOptions options = {}, const Limits& limits = {});
+
+// The same for one pass alone.
+void CheckPass(std::string_view pass, std::initializer_list<RewriteCase> cases);
+
+// Runs and verifies one pass.
+absl::Status RunPass(Module& module, std::string_view pass);
 
 }  // namespace inlet
 

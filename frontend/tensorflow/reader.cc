@@ -109,7 +109,8 @@ ModuleOr LowerAsAsked(std::unique_ptr<Module> module, ReadJob& job) {
   job.BeginStage("lower");
   ModuleOr core = LowerToCore(*module, {.keep_variables = options.keep_variables,
                                         .keep_unsupported = options.keep_unsupported,
-                                        .annotate = options.level == Level::kTf});
+                                        .annotate = options.level == Level::kTf,
+                                        .note = options.note});
   if (!core.ok() || options.level == Level::kCore) return core;
   core->reset();
   job.BeginStage("verify");

@@ -285,7 +285,8 @@ int Builder::Axis(int64_t axis, int rank) {
 
 Ints Builder::ConstantInts(Value x, std::string_view what) {
   const std::optional<Tensor> known = KnownTensor(x);
-  if (!Require(known.has_value(), what, " must be a constant") ||
+  if (!known) Fail(absl::UnimplementedError(absl::StrCat(what, " must be a constant")));
+  if (!known ||
       !Require(!Contains(kInexact, x.dtype()), what, " must hold integers, not ", x.dtype()) ||
       !Require(known->size() <= kLongestList, what, " has too many elements: ", known->size())) {
     return {};
@@ -302,8 +303,11 @@ Values Builder::Elements(Value x) {
   Rank(x);
   const Dim count = x.type().ElementCount();
   const bool countable = count.is_static() && count.value() <= module().limits().max_nodes;
-  Require(countable, "needs each element of ", x.type(), ", which must have a small, static shape");
-  if (!countable) return {};
+  if (!countable) {
+    Fail(absl::UnimplementedError(absl::StrCat("needs each element of ", x.type(),
+                                               ", which must have a small, static shape")));
+    return {};
+  }
   Values elements(count.value(), x);
   if (x.rank() == 0) return elements;
   const Value flat = Reshape(x, {count});

@@ -1,8 +1,11 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "backend",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     visibility = ["//:after_ops"],
     deps = [
@@ -10,9 +13,24 @@ cc_library(
         "//ops/core",
         "//passes",
         "//passes/rewrite",
+        "//support",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "backend_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":backend",
+        "//ir",
+        "//passes:test_util",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -5,9 +5,11 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/strip.h"
 #include "ir/status.h"
 #include "passes/pipeline.h"
 #include "passes/rewrite/rewriter.h"
+#include "support/suggest.h"
 
 namespace inlet {
 namespace {
@@ -58,7 +60,7 @@ class Gaps {
         if (Lacks(result.dtype())) Note(absl::StrCat("dtype ", result.dtype()), node.Describe());
       }
       if (node.Is(core::kComposite)) continue;
-      if (!operators_.contains(node.op().name)) {
+      if (!operators_.contains(node.op().FullName())) {
         Note(absl::StrCat("operator ", node.op().FullName()), node.Describe());
       }
       for (const Region* inner : node.regions()) Check(*inner);
@@ -78,6 +80,20 @@ class Gaps {
   absl::flat_hash_set<std::string_view> operators_;
   absl::btree_map<std::string, Gap> gaps_;
 };
+
+// A misspelt name would otherwise be reported as an operator that the back end lacks.
+absl::Status CheckNames(const Target& target) {
+  for (const std::string& name : target.operators) {
+    const bool names_dialect = name.find('.') != std::string::npos && !name.starts_with("core.");
+    if (names_dialect || core::CoreDialect().Find(name) != nullptr) continue;
+    Suggester suggester(absl::StripPrefix(name, "core."));
+    for (const OpDef* op : core::CoreDialect().Operators()) suggester.Consider(op->name);
+    return Invalid("the target lists ", Quoted(name),
+                   ", which is neither a core operator nor of the form 'dialect.name'",
+                   suggester.Hint());
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -99,6 +115,7 @@ absl::Status ExpandComposites(Module& module, absl::FunctionRef<bool(const Node&
 }
 
 absl::Status Legalize(Module& module, const Target& target) {
+  INLET_RETURN_IF_ERROR(CheckNames(target));
   INLET_RETURN_IF_ERROR(ExpandComposites(module, [&](const Node& composite) {
     return std::ranges::count(target.composites, composite.attr("name").s()) > 0;
   }));

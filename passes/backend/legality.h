@@ -12,7 +12,9 @@ namespace inlet {
 
 // What a back end implements.
 struct Target {
-  std::vector<std::string> operators;  // Core names, such as "conv"; "const" goes without saying.
+  // Core's by their names, such as "conv", and others with their dialect, such as "edge.relu".
+  // "const" goes without saying.
+  std::vector<std::string> operators;
   std::vector<std::string> composites;
   std::vector<DType> dtypes;  // Empty means all.
 };

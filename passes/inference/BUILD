@@ -1,8 +1,11 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "inference",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     visibility = ["//:after_ops"],
     deps = [
@@ -13,5 +16,19 @@ cc_library(
         "@com_google_absl//absl/base:no_destructor",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+cc_test(
+    name = "inference_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":inference",
+        "//ir",
+        "//ops/core",
+        "//passes:test_util",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

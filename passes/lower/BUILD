@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "lower",
@@ -20,11 +20,14 @@ cc_library(
         "//ir",
         "//ops/core",
         "//ops/tf",
+        "//passes/rewrite",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
+        "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
     ],
 )
 
@@ -36,5 +39,21 @@ cc_library(
     deps = [
         "//ir",
         "@com_google_absl//absl/types:span",
+    ],
+)
+
+cc_test(
+    name = "lower_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":lower",
+        "//ir",
+        "//ir/text",
+        "//ops/tf",
+        "//ops/tf:all_ops",
+        "//passes:test_util",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -43,6 +43,7 @@ class Branches {
     Region* region;
     Objects results;
     absl::flat_hash_map<tf::Cell*, tf::Object> written;
+    bool has_faults = false;
   };
 
   Objects Run(int branch) { return lowerer_.LowerRegion(node_.region(branch)); }
@@ -63,7 +64,9 @@ class Branches {
     Outcome outcome{&b_.module().NewRegion()};
     const tf::Store::Mark mark = store_.mark();
     b_.MoveTo(*outcome.region);
+    const size_t first_fault = lowerer_.faults().size();
     outcome.results = branch();
+    outcome.has_faults = lowerer_.faults().size() > first_fault;
     for (tf::Cell* cell : store_.WrittenSince(mark, node_)) {
       outcome.written[cell] = cell->current;
       if (other == nullptr || !other->written.contains(cell)) cells.push_back(cell);
@@ -79,10 +82,19 @@ class Branches {
     Region& outer = b_.region();
     const int first_inner_symbol = lowerer_.next_symbol();
     std::vector<tf::Cell*> cells;
+    const size_t first_fault = lowerer_.faults().size();
     std::array<Outcome, 2> outcomes;
     outcomes[0] = Try(on_true, cells, nullptr);
     outcomes[1] = Try(on_false, cells, outcomes.data());
     b_.set_origin(node_.origin());
+    if (condition && outcomes[0].has_faults != outcomes[1].has_faults &&
+        lowerer_.HasOnlyMisfits(first_fault)) {
+      const int sound = outcomes[0].has_faults ? 1 : 0;
+      outcomes[1 - sound].region->Clear();
+      b_.MoveTo(outer);
+      lowerer_.DeferMisfits(first_fault, sound == 0 ? condition : b_.Not(condition));
+      return Adopt(outcomes[sound], cells);
+    }
     const size_t count = node_.region(0).results().size();
     for (Outcome& outcome : outcomes) {
       outcome.results.resize(count);
@@ -98,6 +110,16 @@ class Branches {
     for (size_t i = 0; i < cells.size(); ++i) store_.Write(*cells[i], results[count + i], nullptr);
     results.resize(count);
     return results;
+  }
+
+  // Makes a branch part of the builder's region, as the only one that can run.
+  Objects Adopt(const Outcome& outcome, absl::Span<tf::Cell* const> cells) {
+    while (Node* node = outcome.region->first()) node->MoveTo(b_.region(), nullptr);
+    for (tf::Cell* cell : cells) {
+      const auto written = outcome.written.find(cell);
+      if (written != outcome.written.end()) store_.Write(*cell, written->second, nullptr);
+    }
+    return outcome.results;
   }
 
   // For a reference variable, what the branch left in it; any other object as it is.

@@ -11,6 +11,8 @@ namespace inlet {
 struct Fault {
   const Node* node;     // Null if the status says where.
   absl::Status status;  // OK for an unknown operator.
+  // Whether the node does not fit its operands, so that TensorFlow too would fail if it ran it.
+  bool is_misfit = false;
 };
 
 // One error for all of them: unknown operators with their counts, then the other faults.

@@ -1,6 +1,23 @@
-// WhileRegion becomes `while`. Its body is lowered into a region that can be thrown away, and again
-// with what that attempt taught, until nothing changes: which variables it writes, what its lists
-// hold, and which dimensions vary. Only the last attempt's faults count.
+// Lowers WhileRegion to `while`.
+//
+// A `while` must list all that it carries from trip to trip, with types that are true on every
+// trip. TensorFlow's loop states neither: its body may write variables, and shapes may change. So
+// we guess, lower the body into a region that can be thrown away, and correct the guess from what
+// came out, until an attempt confirms it. Only the faults of that last attempt count. For example:
+//
+//   i, rows = 0, zeros([1, 8])
+//   while i < n:
+//     i, rows = i + 1, concat([rows, x], axis=0)    # x is float32[1, 8]
+//     total.assign_add(1.0)
+//
+// Attempt 1 carries i: int32[] and rows: float32[1, 8], the types of the initial values. The body
+//   gives float32[2, 8] for rows, so its first size varies. It also writes the variable `total`.
+// Attempt 2 carries i, rows: float32[?, 8] and total: float32[]. The argument for rows gets a new
+//   symbol s, and the body gives float32[s + 1, 8], which fits. This attempt stands.
+//
+// Each carried thing is a Slot. A slot that holds a list is carried as several tensors, which its
+// Form describes, and the form is learnt in the same way. A guess only ever becomes more general,
+// so the attempts come to an end.
 
 #include <algorithm>
 #include <utility>
@@ -10,6 +27,9 @@
 
 namespace inlet {
 namespace {
+
+// After this many attempts, precision gives way to speed. See Spread.
+constexpr int kPreciseAttempts = 16;
 
 // Whether the body gives its argument back as it is.
 bool PassesThrough(const Region& body, int index) {
@@ -60,9 +80,16 @@ class LoopLowering {
     const bool is_outermost = first_loop_symbol < 0;
     if (is_outermost) first_loop_symbol = first_inner_symbol_;
     Start();
+    const size_t first_fault = lowerer_.faults().size();
     Region* body = nullptr;
-    while (b_.ok() && body == nullptr) body = Attempt();
-    Objects results = body != nullptr ? Finish(*body) : Objects();
+    for (; b_.ok() && body == nullptr; ++attempts_) body = Attempt();
+    Objects results;
+    if (body != nullptr && lowerer_.HasOnlyMisfits(first_fault)) {
+      body->Clear();
+      results = FinishWithoutTrips(first_fault);
+    } else if (body != nullptr) {
+      results = Finish(*body);
+    }
     b_.MoveTo(outer_);
     if (is_outermost) {
       first_loop_symbol = -1;
@@ -108,6 +135,7 @@ class LoopLowering {
     if (form.ok()) slot.form = *std::move(form);
   }
 
+  // Returns whether the cell is new.
   bool AddCell(tf::Cell* cell) {
     if (!cells_.insert(cell).second) return false;
     Carry(slots_.emplace_back(store_.Read(*cell, nullptr), cell));
@@ -183,12 +211,29 @@ class LoopLowering {
       b_.Require(type.dtype() == slot.types[k].dtype(), "a loop variable starts as ",
                  slot.types[k].dtype(), ", but becomes ", type.dtype());
       const Type joined = Join(slot.types[k], type);
-      fits &= std::exchange(slot.types[k], joined) == joined;
+      if (joined == slot.types[k]) continue;
+      if (attempts_ >= kPreciseAttempts) Spread(slot.types[k], joined);
+      slot.types[k] = joined;
+      fits = false;
     }
     return fits;
   }
 
-  // A fault may be due to sizes that only the first trip has.
+  // If each slot hands its value to the next, a varying size reaches one more of them per attempt,
+  // which is quadratic. So what one slot has lost is taken from all of its dtype and rank at once.
+  void Spread(const Type& before, const Type& after) {
+    const DType dtype = before.dtype();
+    const int rank = before.rank();
+    for (Slot& slot : slots_) {
+      if (slot.initial.handle != nullptr) continue;
+      for (Type& type : slot.types) {
+        if (type.dtype() == dtype && type.rank() == rank) type = AsVaried(type, after);
+      }
+    }
+  }
+
+  // A fault may be due to sizes that only the first trip has, so this forgets them all. Returns
+  // whether there were any.
   bool WidenAll() {
     bool changed = false;
     for (Slot& slot : slots_) {
@@ -220,8 +265,12 @@ class LoopLowering {
 
     Values yields;
     bool stands = true;
-    for (size_t i = 0; i < next.size(); ++i) stands &= Fits(slots_[i], next[i], yields);
-    for (tf::Cell* cell : written) stands &= !AddCell(cell);
+    for (size_t i = 0; i < next.size(); ++i) {
+      if (!Fits(slots_[i], next[i], yields)) stands = false;
+    }
+    for (tf::Cell* cell : written) {
+      if (AddCell(cell)) stands = false;
+    }
     const auto is_error = [](const Fault& fault) { return !fault.status.ok(); };
     if (stands &&
         std::ranges::any_of(absl::MakeSpan(lowerer_.faults()).subspan(faults), is_error)) {
@@ -237,6 +286,26 @@ class LoopLowering {
     store_.ForgetAccesses(mark);
     lowerer_.faults().resize(faults);
     return nullptr;
+  }
+
+  // The body would fail on its first trip, so a run succeeds only if the loop has none.
+  Objects FinishWithoutTrips(size_t first_fault) {
+    b_.MoveTo(outer_);
+    const Region& condition = node_.region(0);
+    Objects initial;
+    for (const Value argument : condition.arguments()) {
+      initial.push_back(slots_[argument.index()].initial);
+      lowerer_.Set(argument, initial.back());
+    }
+    const size_t body_faults = lowerer_.faults().size();
+    const tf::Object verdict = lowerer_.LowerRegion(condition).front();
+    if (!verdict || lowerer_.faults().size() > body_faults) return {};
+    b_.set_origin(node_.origin());
+    const Value stops = b_.Not(lowerer_.Truth(verdict, node_));
+    const bool surely_runs = stops.constant() != nullptr && stops.constant()->IntAt(0) == 0;
+    if (!stops || surely_runs) return {};
+    lowerer_.DeferMisfits(first_fault, stops);
+    return initial;
   }
 
   Objects Finish(Region& body) {
@@ -277,7 +346,8 @@ class LoopLowering {
   absl::flat_hash_set<tf::Cell*> cells_;
   LoopMemory earlier_;
   Values initial_;
-  bool is_complete_ = false;
+  int attempts_ = 0;
+  bool is_complete_ = false;  // Whether the body gives a value for every slot.
 };
 
 }  // namespace

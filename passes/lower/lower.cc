@@ -75,6 +75,7 @@ absl::StatusOr<std::unique_ptr<Module>> Lower(Module& tf, const LowerOptions& op
     if (!lowerer.is_exhausted() && folding.Exclude(store.WronglyFolded())) continue;
     INLET_RETURN_IF_ERROR(Report(lowerer.faults()));
     INLET_RETURN_IF_ERROR(CheckAccessOrder(store.accesses()));
+    lowerer.NoteDeferredMisfits();
     store.Finish(results);
     core->SetOutputs(tf.output_names(), results);
     return core;

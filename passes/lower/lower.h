@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -20,6 +21,8 @@ struct LowerOptions {
   // For lowering part of a module. A node for which this gives tensors is not lowered: they are its
   // results. Only identities may use a result for which it has no tensor.
   std::function<const std::vector<Tensor>*(const Node&)> known_results;
+  // Is told of a branch or a loop's body that fails whenever it runs.
+  std::function<void(std::string_view note)> note;
 };
 
 // Builds the core module that means the same as `tf`. Every fault is reported in one error.

@@ -5,6 +5,7 @@
 
 #include "ops/tf/signature.h"
 #include "ops/tf/structure.h"
+#include "passes/rewrite/shared_weights.h"
 
 namespace inlet {
 
@@ -55,10 +56,39 @@ Value Lowerer::Truth(const tf::Object& object, const Node& by) {
 bool Lowerer::Collect(const Node& node) {
   if (builder_.ok()) return true;
   const Module& core = builder_.module();
-  if (!is_exhausted_) faults_.push_back({&node, builder_.status()});
-  is_exhausted_ |= absl::IsResourceExhausted(builder_.TakeStatus()) &&
-                   core.node_id_limit() >= core.limits().max_nodes;
+  const absl::Status status = builder_.TakeStatus();
+  // Where a rank is unknown or a list is involved, it may be inlet that cannot go on.
+  const auto is_ranked = [&](Value operand) {
+    return Get(operand).value.rank() >= 0 || Is(Get(operand), tf::Handle::kReference);
+  };
+  const bool is_misfit = absl::IsInvalidArgument(status) && node.regions().empty() &&
+                         std::ranges::all_of(node.operands(), is_ranked);
+  if (!is_exhausted_) faults_.push_back({&node, status, is_misfit});
+  is_exhausted_ |=
+      absl::IsResourceExhausted(status) && core.node_id_limit() >= core.limits().max_nodes;
   return false;
+}
+
+bool Lowerer::HasOnlyMisfits(size_t first) const {
+  return first < faults_.size() &&
+         std::ranges::all_of(absl::MakeSpan(faults_).subspan(first), &Fault::is_misfit);
+}
+
+void Lowerer::DeferMisfits(size_t first, Value is_avoided) {
+  const Fault& fault = faults_[first];
+  builder_.Assert(is_avoided, absl::StrCat(fault.node->Describe(), ": ", fault.status.message()));
+  const Node* last = builder_.region().last();
+  if (builder_.ok() && last != nullptr && last->Is(core::kAssert)) deferred_.push_back(last);
+  faults_.resize(first);
+}
+
+void Lowerer::NoteDeferredMisfits() const {
+  std::vector<const Node*> asserts = deferred_;
+  std::erase_if(asserts, [](const Node* node) { return node->is_erased(); });
+  if (asserts.empty() || !options_.note) return;
+  options_.note(absl::StrCat(
+      "a run will fail if it reaches ", asserts.front()->attr("message").s(),
+      asserts.size() > 1 ? absl::StrCat(" (and ", asserts.size() - 1, " more such nodes)") : ""));
 }
 
 Objects Lowerer::LowerRegion(const Region& region) {
@@ -112,9 +142,35 @@ Objects Lowerer::LowerOperator(const Node& node) {
   const Objects operands = Get(node.operands());
   if (!std::ranges::all_of(operands, &tf::Object::operator bool)) return {};
   if (is_unknown) return MakeOpaque(node, operands);
-  tf::Results results = builder_.Lower(node, operands);
+  tf::Results results = LowerWithoutManyCopies(node, operands);
   return {std::make_move_iterator(results.objects.begin()),
           std::make_move_iterator(results.objects.end())};
+}
+
+// The builder folds as it goes, before all the users of a weight are known. So once a weight has
+// been copied a few times, its other users are left to the passes.
+tf::Results Lowerer::LowerWithoutManyCopies(const Node& node, const Objects& operands) {
+  constexpr int64_t kMaxCopies = 4;
+  const int64_t limit = builder_.module().limits().max_folded_bytes;
+  absl::InlinedVector<const char*, 2> weights;
+  for (const tf::Object& operand : operands) {
+    if (!IsWeight(operand.value)) continue;
+    const std::string_view bytes = operand.value.constant()->bytes();
+    weights.push_back(bytes.data());
+    if (copied_bytes_[bytes.data()] >= kMaxCopies * std::ssize(bytes)) {
+      builder_.set_max_folded_bytes(std::min(limit, kNegligibleBytes));
+    }
+  }
+  tf::Results results = builder_.Lower(node, operands);
+  if (weights.empty()) return results;
+  builder_.set_max_folded_bytes(limit);
+  for (const tf::Object& result : results.objects) {
+    if (!IsWeight(result.value)) continue;
+    const std::string_view bytes = result.value.constant()->bytes();
+    if (std::ranges::count(weights, bytes.data()) > 0) continue;  // A view of the same storage.
+    for (const char* weight : weights) copied_bytes_[weight] += std::ssize(bytes);
+  }
+  return results;
 }
 
 Objects Lowerer::MakeOpaque(const Node& node, absl::Span<const tf::Object> operands) {
@@ -128,7 +184,9 @@ Objects Lowerer::MakeOpaque(const Node& node, absl::Span<const tf::Object> opera
   const std::vector<PartialShape> shapes =
       attributes[attributes.Has("output_shapes") ? "output_shapes" : "_output_shapes"].shapes();
   for (const char* name : {"_op", "_output_shapes"}) attributes.Erase(name);
-  const auto is_tensor = [](Value value) { return value.dtype() <= DType::kComplex128; };
+  const auto is_tensor = [](Value value) {
+    return IsData(value.dtype()) || value.dtype() == DType::kUnknown;
+  };
   Types types;
   for (const Value result : node.results()) {
     const size_t index = result.index();

@@ -52,6 +52,15 @@ class Lowerer {
   // Moves the builder's error, if any, to the faults. Returns whether there was none.
   bool Collect(const Node& node);
 
+  // TensorFlow checks shapes only as a node runs, so a model is valid although a branch or a loop's
+  // body that never runs has a misfit. This tells if the faults from `first` on are all of that
+  // kind, and there are any.
+  bool HasOnlyMisfits(size_t first) const;
+  // Replaces those faults by an assert of `is_avoided`, the condition under which they do not run.
+  void DeferMisfits(size_t first, Value is_avoided);
+  // Tells `options.note` of those that are still in the module.
+  void NoteDeferredMisfits() const;
+
   absl::flat_hash_map<const Node*, LoopMemory>& loop_memories() { return loop_memories_; }
   // The first symbol made inside the outermost loop that is being lowered; -1 outside loops.
   int& first_loop_symbol() { return first_loop_symbol_; }
@@ -60,6 +69,7 @@ class Lowerer {
   void LowerNode(const Node& node);
   Objects KnownResults(const Node& node);
   Objects LowerOperator(const Node& node);
+  tf::Results LowerWithoutManyCopies(const Node& node, const Objects& operands);
   Objects MakeOpaque(const Node& node, absl::Span<const tf::Object> operands);
 
   tf::Store& store_;
@@ -69,6 +79,9 @@ class Lowerer {
   tf::Lowering builder_;
   std::vector<tf::Object> objects_;  // By the id of the tf value.
   std::vector<Fault> faults_;
+  std::vector<const Node*> deferred_;  // The asserts that stand for misfits.
+  // By the address of a weight's storage: the bytes of the constants that were folded from it.
+  absl::flat_hash_map<const void*, int64_t> copied_bytes_;
   absl::flat_hash_map<const Node*, LoopMemory> loop_memories_;
   int first_loop_symbol_ = -1;
 };

@@ -1,9 +1,15 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "optimize",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["test_models.h"],
+    ),
     visibility = ["//passes:__subpackages__"],
     deps = [
         "//ir",
@@ -13,5 +19,16 @@ cc_library(
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/status:statusor",
+    ],
+)
+
+cc_test(
+    name = "optimize_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]) + ["test_models.h"],
+    deps = [
+        "//passes:test_util",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -8,6 +8,7 @@
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/rewriter.h"
+#include "passes/rewrite/shared_weights.h"
 
 namespace inlet {
 namespace {
@@ -65,6 +66,9 @@ class LayoutChange {
       : r_(rewriter), channels_first_(channels_first) {}
 
   absl::StatusOr<bool> Run() {
+    // Weights are left to FoldWeights, which transposes a shared one once, and scales it on the
+    // way.
+    r_.set_max_folded_bytes(std::min(kNegligibleBytes, r_.module().limits().max_folded_bytes));
     return r_.Sweep([&](Node& node) {
       if (node.Is(core::kConv) || node.Is(core::kConvTranspose) || node.Is(core::kPool) ||
           node.Is(core::kResize)) {
@@ -115,10 +119,7 @@ class LayoutChange {
     const FilterLayout filter =
         channels_first_ ? FilterLayout::kOutputFirst : FilterLayout::kSpatialFirst;
     if (attributes.Has("filter_layout") && core::FilterLayoutOf(attributes) != filter) {
-      // Not folded here, so that FoldWeights can scale and transpose in one pass.
-      r_.set_max_folded_bytes(0);
       operands[1] = TransposeOnce(r_, operands[1], OutputsTo(channels_first_, rank));
-      r_.set_max_folded_bytes(r_.module().limits().max_folded_bytes);
       attributes.Set("filter_layout", core::FilterLayoutName(filter, rank - 2));
     }
     if (attributes == node.attrs()) return {};

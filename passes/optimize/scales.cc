@@ -7,6 +7,7 @@
 #include "passes/rewrite/channels.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/rewriter.h"
+#include "passes/rewrite/shared_weights.h"
 
 namespace inlet {
 namespace {
@@ -96,13 +97,16 @@ Value ScaleWeights(Rewriter& r, const Node& producer, const Numbers& scale) {
   const Value weights = producer.operand(1);
   const std::optional<int> axis = ChannelAxisOfWeights(producer);
   if (!axis || weights.dim(*axis) != std::ssize(scale)) return {};
-  const Value factor = Along(r, scale, weights, *axis);
-  if (weights.constant() != nullptr) return r.Mul(weights, factor);
+  // An earlier fusion may have left mul(constant, factor).
   const Node* scaled = weights.DefinedBy(core::kMul);
-  if (scaled == nullptr || scaled->operand(0).constant() == nullptr ||
-      scaled->operand(1).constant() == nullptr || !SameDims(scaled->operand(1), factor)) {
-    return {};
+  const Value stored = scaled != nullptr ? scaled->operand(0) : weights;
+  if (stored.constant() == nullptr) return r.Decline("the weights before it are not constant");
+  if (IsWeight(stored) && !(stored.has_one_use() && weights.has_one_use())) {
+    return r.Decline("the weights before it are shared, and would be copied");
   }
+  const Value factor = Along(r, scale, weights, *axis);
+  if (scaled == nullptr) return r.Mul(weights, factor);
+  if (scaled->operand(1).constant() == nullptr || !SameDims(scaled->operand(1), factor)) return {};
   const Tensor& earlier = *scaled->operand(1).constant();
   Affine both(earlier.size());
   both.scale = scale;
@@ -114,8 +118,9 @@ Value BuildLayer(Rewriter& r, const Layer& layer, const Affine& affine) {
   const Channels& channels = layer.channels;
   const Node& producer = *channels.producer;
   const bool is_matmul = producer.Is(core::kMatMul);
-  // A matmul and an `add` is what this builds.
-  if (!affine.is_tame() || (is_matmul && !layer.bias && !affine.scales())) return {};
+  // This would only build the same matmul and `add` again.
+  if (is_matmul && !layer.bias && !affine.scales()) return {};
+  if (!affine.is_tame()) return r.Decline("a scale or offset is too large, or not finite");
   Values operands(producer.operands().begin(), producer.operands().end());
   if (layer.bias && !is_matmul) operands.pop_back();
   if (affine.scales()) operands[1] = ScaleWeights(r, producer, affine.scale);
@@ -132,9 +137,14 @@ Value BuildLayer(Rewriter& r, const Layer& layer, const Affine& affine) {
 // `extend` adds what follows `x` to its layer's bias, or returns false. Halves are left alone:
 // their range is too small to move a scale safely.
 Value Fuse(Rewriter& r, Value x, absl::FunctionRef<bool(const Channels&, Affine&)> extend) {
-  if (x.dtype() != DType::kFloat32 && x.dtype() != DType::kFloat64) return {};
   const std::optional<Layer> layer = FindLayer(x, r.region());
-  if (!layer || (layer->bias && layer->bias.constant() == nullptr)) return {};
+  if (!layer) return {};
+  if (x.dtype() != DType::kFloat32 && x.dtype() != DType::kFloat64) {
+    return r.Decline("only float32 and float64 weights are scaled");
+  }
+  if (layer->bias && layer->bias.constant() == nullptr) {
+    return r.Decline("the bias before it is not constant");
+  }
   const Dim count = layer->channels.count();
   if (!count.is_static() || count.value() > kMaxChannels) return {};
   Affine affine(count.value());

@@ -7,6 +7,7 @@
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/rewriter.h"
+#include "passes/rewrite/shared_weights.h"
 
 namespace inlet {
 namespace {
@@ -83,10 +84,10 @@ void TransposeRows(const ScaledWeights& source, absl::Span<const int64_t> offset
   }
 }
 
-// A copy that replaces its source is free; one beside it counts against the limit on folding.
-Tensor AllocateCopy(Rewriter& r, const Node& node, const ScaledWeights& source) {
-  const bool replaces = source.weights.has_one_use() && node.operand(0).has_one_use();
-  if (!replaces && !r.module().SpendOnFolding(source.weights.constant()->byte_size())) return {};
+// For the result of `node`, which is a transpose or a mul. It has no dtype if the source has other
+// users, so that it would stay beside the copy.
+Tensor AllocateCopy(const Node& node, const ScaledWeights& source) {
+  if (!source.weights.has_one_use() || !node.operand(0).has_one_use()) return {};
   const std::optional<Shape> shape = node.result().type().StaticShape();
   return shape ? Tensor::Allocate(DType::kFloat32, *shape).value_or(Tensor()) : Tensor();
 }
@@ -100,7 +101,7 @@ bool MovesLastAxisFirst(const Node& node) {
 Value FoldTranspose(Node& node, Rewriter& r) {
   const std::optional<ScaledWeights> source = AsScaledWeights(node.operand(0));
   if (!source || !MovesLastAxisFirst(node)) return {};
-  Tensor target = AllocateCopy(r, node, *source);
+  Tensor target = AllocateCopy(node, *source);
   if (target.dtype() == DType::kUnknown) return {};
   const absl::Span<const int64_t> permutation = node.attr("permutation").ints();
   TransposeRows(*source, RowOffsets(source->weights.constant()->shape(), permutation.subspan(1)),
@@ -111,13 +112,13 @@ Value FoldTranspose(Node& node, Rewriter& r) {
 bool AwaitsTranspose(const Node& node) {
   const Value result = node.result();
   return result.has_one_use() && MovesLastAxisFirst(*result.first_use()->user) &&
-         AsScaledWeights(result);
+         node.operand(0).has_one_use() && AsScaledWeights(result);
 }
 
 Value FoldScale(Node& node, Rewriter& r) {
   const std::optional<ScaledWeights> source = AsScaledWeights(node.result());
   if (!source || AwaitsTranspose(node)) return {};
-  Tensor target = AllocateCopy(r, node, *source);
+  Tensor target = AllocateCopy(node, *source);
   if (target.dtype() == DType::kUnknown) return {};
   const char* bytes = source->weights.constant()->bytes().data();
   const int64_t width = std::ssize(source->scale);
@@ -129,10 +130,12 @@ Value FoldScale(Node& node, Rewriter& r) {
 }
 
 Value FoldAnySize(Node& node, Rewriter& r) {
-  if (node.operand_count() == 0 || !node.regions().empty() || !IsPure(node)) return {};
+  if (!IsFoldable(node)) return {};
+  if (!IsView(&node) && FoldingCopiesWeights(node)) {
+    return r.Decline("folding it would copy a shared weight");
+  }
   int64_t cap = r.module().limits().max_folded_bytes;
   for (const Value operand : node.operands()) {
-    if (operand.constant() == nullptr) return {};
     cap = std::max<int64_t>(cap, std::ssize(operand.constant()->bytes()));
   }
   if (node.Is(core::kMul) && AwaitsTranspose(node)) return {};

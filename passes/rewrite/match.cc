@@ -31,6 +31,12 @@ bool IsPure(const Node& node) {
   return true;
 }
 
+bool IsFoldable(const Node& node) {
+  const auto is_constant = [](Value value) { return value.DefinedBy(kConst) != nullptr; };
+  return node.operand_count() > 0 && !node.is_boundary() && node.regions().empty() &&
+         IsPure(node) && std::ranges::all_of(node.operands(), is_constant);
+}
+
 bool IsDefinedInside(Value value, const Node& owner) {
   const Region& home = value.node()->parent();
   return std::ranges::any_of(owner.regions(),

@@ -23,6 +23,9 @@ bool IsView(const Node* node);
 // Whether neither `node` nor anything in its regions has an effect or is nondeterministic.
 bool IsPure(const Node& node);
 
+// Whether `node` is a pure operator without regions, on nothing but constants.
+bool IsFoldable(const Node& node);
+
 // Whether `value` is defined in one of the regions of `owner`.
 bool IsDefinedInside(Value value, const Node& owner);
 

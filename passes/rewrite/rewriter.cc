@@ -1,10 +1,11 @@
 #include "passes/rewrite/rewriter.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "ir/status.h"
+#include "passes/rewrite/match.h"
 
 namespace inlet {
 namespace {
@@ -12,14 +13,17 @@ namespace {
 // A sweep carries a change forward through the whole graph, so few are ever needed.
 constexpr int kMaxSweeps = 16;
 
-// Nodes with regions are left to RemoveDeadValues, which knows their effects.
+// Branches and loops are left to RemoveDeadValues, which knows their effects.
 bool IsTriviallyDead(const Node& node) {
   for (int i = 0; i < node.result_count(); ++i) {
     if (!node.result(i).is_unused()) return false;
   }
-  return !node.is_erased() && !node.is_boundary() && !node.op().Has(kEffect) &&
-         node.regions().empty();
+  if (node.is_erased() || node.is_boundary()) return false;
+  return node.Is(core::kComposite) ? IsPure(node)
+                                   : !node.op().Has(kEffect) && node.regions().empty();
 }
+
+bool IsControlFlow(const Node& node) { return node.Is(core::kIf) || node.Is(core::kWhile); }
 
 void ListNodes(const Region& region, std::vector<Node*>& nodes) {
   for (Node& node : region) {
@@ -89,11 +93,11 @@ void Rewriter::Visit(Node& node, absl::FunctionRef<Value(Node&)> rewrite) {
   }
   const bool has_stale_types = record(node).state == State::kStaleTypes;
   record(node).state = State::kDone;
-  if (has_stale_types) RefineTypes(node);
   MoveBefore(node);
   current_ = &node;
   first_new_id_ = module().node_id_limit();
-  if (const Value value = rewrite(node)) Replace(node, {value});
+  const bool is_done = AvoidMisfits(node) || (has_stale_types && !RefineTypes(node));
+  if (const Value value = is_done ? Value() : rewrite(node)) Replace(node, {value});
   HandleError();
   while (!node.is_erased() && IsNew(node.previous()) &&
          std::ranges::all_of(node.previous()->results(), &Value::is_unused)) {
@@ -118,16 +122,55 @@ Value Rewriter::Decline(std::string_view reason) {
   return {};
 }
 
-// A node that no longer fits its operands keeps its types, and the verifier explains why.
-void Rewriter::RefineTypes(Node& node) {
+bool Rewriter::RefineTypes(Node& node) {
   const TypeRule& rule = options_.types != nullptr ? *options_.types : DefinitionRule();
-  if (!RefineResults(node, rule).value_or(false)) return;
+  const absl::StatusOr<bool> refined = RefineResults(node, rule);
+  if (absl::IsInvalidArgument(refined.status()) && !IsControlFlow(node)) {
+    NoteMisfit(node, absl::StrCat(node.Describe(), ": ", refined.status().message()));
+    return false;
+  }
+  if (!refined.value_or(false)) return true;
   changed_ = true;
   for (const Value result : node.results()) {
     for (const Use* use = result.first_use(); use != nullptr; use = use->next) {
       Enqueue(*use->user, State::kStaleTypes);
     }
   }
+  return true;
+}
+
+// In the main region the node keeps its types, and the verifier explains what is wrong with it.
+void Rewriter::NoteMisfit(const Node& node, const std::string& message) {
+  const Node* owner = node.parent().owner();
+  if (owner == nullptr) return;
+  misfits_.try_emplace(&node.parent(), message);
+  Enqueue(*owner);
+}
+
+// More precise types can show that a node does not fit its operands. In a branch or a loop's body
+// that is no error until it runs, so the region gives way to an assert that it would not have run.
+bool Rewriter::AvoidMisfits(Node& owner) {
+  if (misfits_.empty() || !IsControlFlow(owner)) return false;
+  const bool first_fails = misfits_.contains(&owner.region(0));
+  const bool second_fails = misfits_.contains(&owner.region(1));
+  if (!first_fails && !second_fails) return false;
+  const std::string message = misfits_.at(&owner.region(first_fails ? 0 : 1));
+  const Value condition = owner.Is(core::kIf) ? owner.operand(0) : owner.region(0).result(0);
+  const bool fails_if_true = owner.Is(core::kIf) ? first_fails : true;
+  const bool fails_if_false = owner.Is(core::kIf) ? second_fails : first_fails;
+  const std::optional<double> known = UniformValue(condition);
+  if ((fails_if_true || known == 0) && (fails_if_false || known == 1)) {
+    NoteMisfit(owner, message);
+  } else if (owner.Is(core::kIf)) {
+    Assert(first_fails ? Not(condition) : condition, message);
+    Inline(owner.region(first_fails ? 1 : 0));
+  } else {
+    MoveNodesBeforeOwner(owner.region(0));
+    Assert(Not(owner.region(0).result(0)), message);
+    for (const Value result : owner.results()) ReplaceUses(result, owner.operand(result.index()));
+    Erase(owner);
+  }
+  return true;
 }
 
 void Rewriter::SetOperand(Node& user, int index, Value value) {
@@ -210,12 +253,17 @@ bool Rewriter::Replace(Node& node, absl::Span<const Value> values) {
   return true;
 }
 
-void Rewriter::Inline(Region& region) {
+void Rewriter::MoveNodesBeforeOwner(Region& region) {
   Node& owner = *region.owner();
   for (const Value argument : region.arguments()) {
     ReplaceUses(argument, owner.operand(argument.index()));
   }
   while (Node* node = region.first()) Move(*node, owner.parent(), &owner);
+}
+
+void Rewriter::Inline(Region& region) {
+  Node& owner = *region.owner();
+  MoveNodesBeforeOwner(region);
   for (const Value result : owner.results()) ReplaceUses(result, region.result(result.index()));
   Erase(owner);
 }

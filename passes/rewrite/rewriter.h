@@ -4,10 +4,12 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -112,7 +114,12 @@ class Rewriter : public core::Builder {
   Record& record(const Node& node);
   void Enqueue(const Node& node, State reason = State::kPending);
   void Visit(Node& node, absl::FunctionRef<Value(Node&)> rewrite);
-  void RefineTypes(Node& node);
+  // Returns whether the node still fits its operands.
+  bool RefineTypes(Node& node);
+  // Returns whether `owner` was replaced, or cannot run itself.
+  bool AvoidMisfits(Node& owner);
+  void NoteMisfit(const Node& node, const std::string& message);
+  void MoveNodesBeforeOwner(Region& region);
   // Takes the builder's error, if it has one, as a reason to decline or as the end of the run.
   void HandleError();
   bool IsNew(const Node* node) const { return node != nullptr && node->id() >= first_new_id_; }
@@ -125,6 +132,8 @@ class Rewriter : public core::Builder {
   uint32_t first_new_id_ = 0;      // Of the nodes that the current rewrite has built.
   bool changed_ = false;
   absl::Status failure_;
+  // The regions that fail whenever they run, with the reason.
+  absl::flat_hash_map<const Region*, std::string> misfits_;
 };
 
 // Rewriter::Run for optional improvements, where it is enough to apply as many as can be applied.

@@ -1,8 +1,11 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "simplify",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     visibility = ["//passes:__subpackages__"],
     deps = [
@@ -14,5 +17,17 @@ cc_library(
         "@com_google_absl//absl/hash",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/types:span",
+    ],
+)
+
+cc_test(
+    name = "simplify_test",
+    size = "small",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        "//ir/text",
+        "//passes:test_util",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

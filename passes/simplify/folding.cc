@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/shared_weights.h"
 #include "passes/simplify/patterns.h"
 
 namespace inlet {
@@ -18,8 +19,10 @@ Value FoldConstants(Node& node, Rewriter& r) {
     return value.DefinedBy(kConst) != nullptr &&
            value.constant()->byte_size() <= r.module().limits().max_folded_bytes;
   };
-  if (!std::ranges::all_of(node.operands(), is_small_constant) && !HasStaticContent(node))
-    return {};
+  if (!HasStaticContent(node)) {
+    if (!std::ranges::all_of(node.operands(), is_small_constant)) return {};
+    if (FoldingCopiesWeights(node)) return r.Decline("folding it would copy a shared weight");
+  }
   const Values folded = r.Apply(node.op(), node.operands(), node.attrs());
   if (!folded.empty() && folded[0].constant() != nullptr) r.Replace(node, folded);
   return {};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -101,6 +102,15 @@ bool SetLayout(Options& options, std::string_view value) {
   return true;
 }
 
+bool SetPasses(Options& options, std::string_view value) {
+  std::vector<std::string>& passes =
+      options.load.passes ? *options.load.passes : options.load.passes.emplace();
+  for (const std::string_view name : absl::StrSplit(value, ',', absl::SkipWhitespace())) {
+    passes.emplace_back(absl::StripAsciiWhitespace(name));
+  }
+  return true;
+}
+
 bool SetFormat(Options& options, std::string_view value) {
   options.load.format = value == "text" ? Format::kText : Format::kBinary;
   return true;
@@ -150,6 +160,7 @@ constexpr Flag kFlags[] = {
     {kRun, "require-static", "", "", Switch<&Options::require_static>},
     {kRun, "tolerance", "X", "", SetTolerance},
     {kLoad | kInspect, "format", "binary|text", "", SetFormat},
+    {kLoad, "passes", "NAME,...", "", SetPasses},
     {kLoad, "max-nodes", "N", "", Limit<&Limits::max_nodes>},
     {kLoad, "max-depth", "N", "", Limit<&Limits::max_depth>},
     {kLoad, "max-rank", "N", "", Limit<&Limits::max_rank>},
@@ -241,6 +252,14 @@ absl::Status CheckCombination(const Options& options) {
   INLET_REQUIRE(options.level != Level::kTf ||
                     !(onnx || options.load.optimize || options.load.layout != Layout::kUnchanged),
                 "--emit=onnx, --optimize and --layout work on level core; leave out --level=tf");
+  if (!options.load.passes) return absl::OkStatus();
+  INLET_REQUIRE(options.level != Level::kTf && !options.load.optimize &&
+                    options.load.layout == Layout::kUnchanged,
+                "--passes runs only the passes that it names, at level core; leave out --optimize, "
+                "--layout and --level=tf");
+  for (const std::string& name : *options.load.passes) {
+    INLET_RETURN_IF_ERROR(FindPass(name).status());
+  }
   return absl::OkStatus();
 }
 
