@@ -6,6 +6,9 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "absl/log/check.h"
+#include "absl/strings/str_join.h"
+#include "ir/status.h"
 
 namespace inlet {
 namespace {
@@ -16,12 +19,8 @@ constexpr std::string_view kKindNames[] = {
     "tensor", "list(int)", "list(float)", "list(string)", "list(type)", "list(shape)",
 };
 
-template <typename T, typename Storage>
-const T& GetOrEmpty(const Storage& storage) {
-  if (const T* value = std::get_if<T>(&storage)) return *value;
-  static const T* const empty = new T();
-  return *empty;
-}
+// Where the innermost CatchMisreads of this thread keeps its first misread.
+constinit thread_local absl::Status* caught_misread = nullptr;
 
 uint64_t Bits(double value) { return std::bit_cast<uint64_t>(value); }
 
@@ -75,25 +74,65 @@ Attribute& Attribute::operator=(const Attribute& other) = default;
 Attribute& Attribute::operator=(Attribute&& other) noexcept = default;
 Attribute::~Attribute() = default;
 
-bool Attribute::b() const { return GetOrEmpty<bool>(storage_); }
-int64_t Attribute::i() const { return GetOrEmpty<int64_t>(storage_); }
-double Attribute::f() const { return GetOrEmpty<double>(storage_); }
-const std::string& Attribute::s() const { return GetOrEmpty<std::string>(storage_); }
-DType Attribute::dtype() const { return GetOrEmpty<DType>(storage_); }
-const PartialShape& Attribute::shape() const { return GetOrEmpty<PartialShape>(storage_); }
-const Tensor& Attribute::tensor() const { return GetOrEmpty<Tensor>(storage_); }
-const Ints& Attribute::ints() const { return GetOrEmpty<Ints>(storage_); }
-const std::vector<double>& Attribute::floats() const {
-  return GetOrEmpty<std::vector<double>>(storage_);
+const Attribute& Attribute::Empty(Kind kind) {
+  using std::vector;
+  // In the order of Kind.
+  static const auto* const empty = new vector<Attribute>{false,
+                                                         0,
+                                                         0.0,
+                                                         "",
+                                                         DType::kUnknown,
+                                                         PartialShape(),
+                                                         Tensor(),
+                                                         Ints(),
+                                                         vector<double>(),
+                                                         vector<std::string>(),
+                                                         vector<DType>(),
+                                                         vector<PartialShape>()};
+  return (*empty)[static_cast<int>(kind)];
 }
+
+bool Attribute::is_empty_list() const { return kind() >= Kind::kInts && *this == Empty(kind()); }
+
+template <typename T>
+const T& Attribute::Get() const {
+  if (const T* value = std::get_if<T>(&storage_)) return *value;
+  constexpr Kind kWanted = KindOf<T>();
+  if (kWanted < Kind::kInts || !is_empty_list()) {
+    ReportMisread(
+        absl::StrCat("an attribute of kind ", KindName(kind()), " is read as ", KindName(kWanted)));
+  }
+  return std::get<T>(Empty(kWanted).storage_);
+}
+
+template const bool& Attribute::Get() const;
+template const int64_t& Attribute::Get() const;
+template const double& Attribute::Get() const;
+template const std::string& Attribute::Get() const;
+template const DType& Attribute::Get() const;
+template const PartialShape& Attribute::Get() const;
+template const Tensor& Attribute::Get() const;
+template const Ints& Attribute::Get() const;
+template const std::vector<double>& Attribute::Get() const;
+template const std::vector<std::string>& Attribute::Get() const;
+template const std::vector<DType>& Attribute::Get() const;
+template const std::vector<PartialShape>& Attribute::Get() const;
+
+bool Attribute::b() const { return Get<bool>(); }
+int64_t Attribute::i() const { return Get<int64_t>(); }
+double Attribute::f() const { return Get<double>(); }
+const std::string& Attribute::s() const { return Get<std::string>(); }
+DType Attribute::dtype() const { return Get<DType>(); }
+const PartialShape& Attribute::shape() const { return Get<PartialShape>(); }
+const Tensor& Attribute::tensor() const { return Get<Tensor>(); }
+const Ints& Attribute::ints() const { return Get<Ints>(); }
+const std::vector<double>& Attribute::floats() const { return Get<std::vector<double>>(); }
 const std::vector<std::string>& Attribute::strings() const {
-  return GetOrEmpty<std::vector<std::string>>(storage_);
+  return Get<std::vector<std::string>>();
 }
-const std::vector<DType>& Attribute::dtypes() const {
-  return GetOrEmpty<std::vector<DType>>(storage_);
-}
+const std::vector<DType>& Attribute::dtypes() const { return Get<std::vector<DType>>(); }
 const std::vector<PartialShape>& Attribute::shapes() const {
-  return GetOrEmpty<std::vector<PartialShape>>(storage_);
+  return Get<std::vector<PartialShape>>();
 }
 
 bool operator==(const Attribute& a, const Attribute& b) {
@@ -105,6 +144,19 @@ bool operator==(const Attribute& a, const Attribute& b) {
 
 size_t Attribute::Hash() const {
   return std::visit([](const auto& value) { return HashValue(value); }, storage_);
+}
+
+void ReportMisread(const std::string& message) {
+  CHECK(caught_misread != nullptr) << message;
+  caught_misread->Update(absl::InvalidArgumentError(message));
+}
+
+absl::Status CatchMisreads(absl::FunctionRef<absl::Status()> read) {
+  absl::Status misread;
+  absl::Status* const outer = std::exchange(caught_misread, &misread);
+  misread.Update(read());
+  caught_misread = outer;
+  return misread;
 }
 
 std::string_view KindName(Attribute::Kind kind) { return kKindNames[static_cast<int>(kind)]; }
@@ -132,8 +184,17 @@ const Attribute* Attributes::Find(std::string_view name) const {
 
 const Attribute& Attributes::operator[](std::string_view name) const {
   if (const Attribute* found = Find(name)) return *found;
-  static const Attribute* const missing = new Attribute(false);
-  return *missing;
+  const auto add_name = [](std::string* out, const NamedAttribute& entry) {
+    *out += Printable(entry.name);
+  };
+  ReportMisread(absl::StrCat("there is no attribute ", Quoted(name), " among (",
+                             absl::StrJoin(entries(), ", ", add_name), ")"));
+  return Attribute::Empty(Attribute::Kind::kBool);
+}
+
+const Attribute& Attributes::OrEmpty(std::string_view name, Attribute::Kind kind) const {
+  const Attribute* found = Find(name);
+  return found != nullptr && found->kind() == kind ? *found : Attribute::Empty(kind);
 }
 
 void Attributes::Set(std::string_view name, Attribute value) {

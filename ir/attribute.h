@@ -7,9 +7,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "ir/dtype.h"
 #include "ir/tensor.h"
@@ -19,8 +22,9 @@ namespace inlet {
 // A shape as a file states it: null for an unknown rank, -1 for an unknown size.
 using PartialShape = std::optional<Ints>;
 
-// A constant property of a node. It never holds a symbol. A getter of another kind than the
-// attribute's gives that kind's empty value.
+// A constant property of a node. It never holds a symbol. Calling the getter of another kind than
+// the attribute's is a bug: see ReportMisread. Only an empty list is a list of every kind, since a
+// file cannot tell which it is.
 class Attribute {
  public:
   // In the order of `Storage`.
@@ -64,7 +68,11 @@ class Attribute {
   Attribute& operator=(Attribute&& other) noexcept;
   ~Attribute();
 
+  // False, zero, or nothing, as `kind` has it.
+  static const Attribute& Empty(Kind kind);
+
   Kind kind() const { return static_cast<Kind>(storage_.index()); }
+  bool is_empty_list() const;
 
   bool b() const;
   int64_t i() const;
@@ -79,6 +87,14 @@ class Attribute {
   const std::vector<DType>& dtypes() const;
   const std::vector<PartialShape>& shapes() const;
 
+  // The getter, and the kind, for one of the types that those return.
+  template <typename T>
+  const T& Get() const;
+  template <typename T>
+  static constexpr Kind KindOf() {
+    return KindAmong<T>(static_cast<Storage*>(nullptr));
+  }
+
   // Floats compare by their bits.
   friend bool operator==(const Attribute& a, const Attribute& b);
   // Reads only a few bytes of a large tensor.
@@ -88,8 +104,25 @@ class Attribute {
   using Storage = std::variant<bool, int64_t, double, std::string, DType, PartialShape, Tensor,
                                Ints, std::vector<double>, std::vector<std::string>,
                                std::vector<DType>, std::vector<PartialShape>>;
+
+  template <typename T, typename... Held>
+  static constexpr Kind KindAmong(std::variant<Held...>*) {
+    constexpr bool kIsSame[] = {std::is_same_v<T, Held>...};
+    int index = 0;
+    while (!kIsSame[index]) ++index;
+    return static_cast<Kind>(index);
+  }
+
   Storage storage_;
 };
+
+// For code that reads an attribute which is missing or of another kind. That is a bug, since nodes
+// are checked against their operators first, so this ends the program with `message`.
+void ReportMisread(const std::string& message);
+
+// For code that reads attributes which no definition vouches for, such as a `call`'s. While `read`
+// runs, a misread gives an empty value instead of ending the program, and becomes the result.
+absl::Status CatchMisreads(absl::FunctionRef<absl::Status()> read);
 
 // "bool", "int", "float", "string", "type", "shape", "tensor", "list(int)" and so on.
 std::string_view KindName(Attribute::Kind kind);
@@ -109,8 +142,10 @@ class Attributes {
 
   const Attribute* Find(std::string_view name) const;
   bool Has(std::string_view name) const { return Find(name) != nullptr; }
-  // A missing attribute reads as empty: `attrs["axis"].i()` is then 0.
+  // The attribute must be there: see ReportMisread.
   const Attribute& operator[](std::string_view name) const;
+  // For an attribute that a file is free to leave out, or to give another kind.
+  const Attribute& OrEmpty(std::string_view name, Attribute::Kind kind) const;
 
   void Set(std::string_view name, Attribute value);
   void Erase(std::string_view name);

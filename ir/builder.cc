@@ -19,6 +19,19 @@ std::optional<Tensor> KnownContent(const Type& type) {
   return Tensor::FromInts(type.dtype(), *shape, elements);
 }
 
+absl::Status InferResults(TypeContext& context) {
+  const OpDef& op = context.op();
+  if (!op.attributes.empty()) {
+    const absl::Status status = CheckAttributes(op, context.attrs());
+    if (!status.ok()) return WithContext(status, op.FullName());
+  }
+  if (op.infer != nullptr) return op.infer(context);
+  INLET_REQUIRE(!op.results.ends_with("..."), op.FullName(),
+                " needs a type rule to tell how many results it has");
+  context.results().resize(DeclaredNames(op.results).size());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::InlinedVector<TypeContext::Operand, 4> OperandTypes(absl::Span<const Value> operands) {
@@ -73,11 +86,6 @@ Node* Builder::Add(const OpDef& op, absl::Span<const Value> operands, Attributes
   Node* node =
       module_->AddNode(*region_, position_, op, operands, std::move(attributes), results, regions);
   node->set_origin(origin_);
-  if (region_ == &module_->main()) {
-    for (const Type& type : results) {
-      for (const Dim dim : type.dims()) dim.AssumeNonNegative();
-    }
-  }
   return node;
 }
 
@@ -126,7 +134,7 @@ Values Builder::Apply(const OpDef& op, absl::Span<const Value> operands, Attribu
   }
   const auto operand_types = OperandTypes(operands);
   TypeContext context(op, operand_types, attributes, regions);
-  if (absl::Status status = op.infer(context); !status.ok()) {
+  if (absl::Status status = InferResults(context); !status.ok()) {
     Fail(std::move(status));
     return {};
   }
@@ -141,7 +149,7 @@ Values Builder::Apply(const OpDef& op, absl::Span<const Value> operands, Attribu
 
 Value Builder::Apply1(const OpDef& op, absl::Span<const Value> operands, Attributes attributes) {
   const Values results = Apply(op, operands, std::move(attributes));
-  return results.empty() ? Value() : results.front();
+  return Require(!results.empty(), op.name, " has no result") ? results.front() : Value();
 }
 
 }  // namespace inlet

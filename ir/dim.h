@@ -63,8 +63,6 @@ class Dim {
   // Bounds that hold for all values of the symbols, if there are any.
   std::optional<int64_t> LowerBound() const;
   std::optional<int64_t> UpperBound() const;
-  // Notes that this expression is the size of a tensor that is always computed.
-  void AssumeNonNegative() const;
 
   // Replaces each symbol, and simplifies. With integers for all of them, this evaluates.
   Dim Substitute(absl::FunctionRef<Dim(Dim symbol)> replacement) const;

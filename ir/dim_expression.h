@@ -28,7 +28,7 @@ struct DimExpression {
   Dims operands;
   int leaves = 1;
   int python_leaves = 1;  // Python's form of a broadcast has each operand twice.
-  mutable Interval bounds;
+  Interval bounds;
   // For `x % k` with an integer k, the same as `x - k * (x // k)`.
   mutable Dim unfolded;
   int symbol_id = -1;

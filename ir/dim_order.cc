@@ -154,13 +154,6 @@ std::optional<int64_t> Dim::UpperBound() const {
   return high < kInfinite ? std::optional(high) : std::nullopt;
 }
 
-void Dim::AssumeNonNegative() const {
-  // Bounds never close to a point, so that an expression cannot turn into an integer later.
-  if (const DimExpression* e = expression(); e != nullptr && e->bounds.high > 0) {
-    e->bounds.low = std::max<int64_t>(e->bounds.low, 0);
-  }
-}
-
 bool ProvablyAtMost(Dim a, Dim b) { return Prover().AtMost(a, b); }
 
 bool ProvablyLess(Dim a, Dim b) {

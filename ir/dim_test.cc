@@ -75,8 +75,6 @@ TEST_F(DimTest, ProvesOrder) {
   EXPECT_FALSE(ProvablyAtMost(a, Broadcast(a, b)));
   EXPECT_FALSE(ProvablyDifferent(a, 2 * a));
   EXPECT_EQ((a - b).LowerBound(), std::nullopt);
-  (a - b).AssumeNonNegative();
-  EXPECT_EQ(Max(a - b, 0), a - b);
 }
 
 TEST_F(DimTest, GivesUpOnLargeExpressions) {

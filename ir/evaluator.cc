@@ -124,6 +124,7 @@ absl::StatusOr<std::vector<Tensor>> Evaluator::Run(std::vector<Tensor> inputs) {
 
 absl::StatusOr<std::vector<Tensor>> EvaluateOp(const OpDef& op, absl::Span<const Tensor> operands,
                                                const Attributes& attributes, const Limits& limits) {
+  if (!op.attributes.empty()) INLET_RETURN_IF_ERROR(CheckAttributes(op, attributes));
   return Machine(limits).RunOp(op, operands, attributes);
 }
 

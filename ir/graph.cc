@@ -51,7 +51,7 @@ void Value::set_type(const Type& type) const {
 
 const Tensor* Value::constant() const {
   const Node* node = DefinedBy(kConst);
-  return node != nullptr ? &node->attr("value").tensor() : nullptr;
+  return node != nullptr ? &node->attrs()["value"].tensor() : nullptr;
 }
 
 void Value::ReplaceAllUsesWith(Value other) const {

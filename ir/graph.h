@@ -2,6 +2,7 @@
 #define INLET_IR_GRAPH_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,6 +52,9 @@ class Value {
   Node* node() const { return rep_ != nullptr ? rep_->node : nullptr; }
   // The node, if it applies `op`; otherwise null.
   Node* DefinedBy(const OpDef& op) const;
+  // The same through a view.
+  template <typename View>
+  std::optional<View> DefinedBy() const;
   bool is_argument() const;
   // Among its node's results or its region's arguments.
   int index() const { return static_cast<int>(rep_->index); }
@@ -98,6 +102,11 @@ class Node {
  public:
   const OpDef& op() const { return *op_; }
   bool Is(const OpDef& op) const { return op_ == &op; }
+  // The node through a view such as core::Conv (see ir/view.h); null if it is another operator.
+  template <typename View>
+  std::optional<View> As() const {
+    return View::Matches(*this) ? std::optional<View>(*this) : std::nullopt;
+  }
 
   absl::Span<const Value> operands() const { return {operands_, operand_count_}; }
   int operand_count() const { return static_cast<int>(operand_count_); }
@@ -117,7 +126,8 @@ class Node {
   Values results() const;
 
   const Attributes& attrs() const { return attributes_; }
-  const Attribute& attr(std::string_view name) const { return attributes_[name]; }
+  // The node must have it, unless the operator declares it optional: see ReportMisread.
+  const Attribute& attr(std::string_view name) const { return op_->Read(attributes_, name); }
   absl::Span<Region* const> regions() const { return {regions_, region_count_}; }
   Region& region(int i) const { return *regions_[i]; }
   Origin origin() const { return origin_; }
@@ -236,6 +246,10 @@ class Region {
 
 inline Node* Value::DefinedBy(const OpDef& op) const {
   return rep_ != nullptr && rep_->node->Is(op) ? rep_->node : nullptr;
+}
+template <typename View>
+std::optional<View> Value::DefinedBy() const {
+  return rep_ != nullptr ? rep_->node->As<View>() : std::nullopt;
 }
 inline bool Value::is_argument() const { return rep_ != nullptr && rep_->node->is_boundary(); }
 inline bool Node::is_boundary() const { return parent_->boundary_ == this; }

@@ -18,7 +18,7 @@ class KernelContext {
 
   virtual const OpDef& op() const = 0;
   virtual const Attributes& attrs() const = 0;
-  const Attribute& attr(std::string_view name) const { return attrs()[name]; }
+  const Attribute& attr(std::string_view name) const { return op().Read(attrs(), name); }
 
   virtual int operand_count() const = 0;
   // Never a splat. Dense too, except for operators that only move bytes: see kMovesBytes.

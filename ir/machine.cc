@@ -120,7 +120,7 @@ class Machine::Call final : public KernelContext {
         known.push_back({&types.emplace_back(Type::Of(operand)), &operand});
       }
       TypeContext context(op_, known, attributes_);
-      INLET_RETURN_IF_ERROR(op_.infer(context));
+      INLET_RETURN_IF_ERROR(context.Infer());
       if (!context.keeps_stated_results()) {
         types_ = std::move(context.results());
         return CheckInferred();

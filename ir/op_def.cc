@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/log/check.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "ir/attribute.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -47,6 +47,32 @@ absl::Status CheckCount(std::string_view list, int count, std::string_view what)
 
 }  // namespace
 
+absl::InlinedVector<AttributeDef, 8> AttributeDefs::List() const {
+  absl::InlinedVector<AttributeDef, 8> list(of_view_.begin(), of_view_.end());
+  for (std::string_view rest = text_; !rest.empty();) {
+    const Declaration declared = TakeDeclaration(rest);
+    const std::optional<Attribute::Kind> kind = ParseKind(declared.kind);
+    CHECK(kind.has_value()) << "attribute " << declared.name << " is declared with no known kind";
+    list.push_back({declared.name, *kind, declared.optional});
+  }
+  return list;
+}
+
+std::string AttributeDefs::ToString() const {
+  return absl::StrJoin(List(), ", ", [](std::string* out, const AttributeDef& attribute) {
+    absl::StrAppend(out, attribute.name, attribute.optional ? "?: " : ": ",
+                    KindName(attribute.kind));
+  });
+}
+
+const Attribute& OpDef::Read(const Attributes& stated, std::string_view attribute) const {
+  if (const Attribute* found = stated.Find(attribute)) return *found;
+  for (const AttributeDef& declared : attributes.List()) {
+    if (declared.optional && declared.name == attribute) return Attribute::Empty(declared.kind);
+  }
+  return stated[attribute];  // Reports the misread.
+}
+
 std::string OpDef::FullName() const {
   return dialect == "core" ? std::string(name) : absl::StrCat(dialect, ".", name);
 }
@@ -57,27 +83,34 @@ std::vector<std::string_view> DeclaredNames(std::string_view list) {
   return names;
 }
 
-absl::Status CheckSchema(const OpDef& op, int operands, const Attributes& attributes, int regions) {
-  INLET_RETURN_IF_ERROR(CheckCount(op.operands, operands, "operands"));
-  INLET_RETURN_IF_ERROR(CheckCount(op.regions, regions, "regions"));
+absl::Status CheckAttributes(const OpDef& op, const Attributes& attributes) {
+  const auto declared = op.attributes.List();
   size_t found = 0;
-  for (std::string_view rest = op.attributes; !rest.empty();) {
-    const Declaration declared = TakeDeclaration(rest);
-    const Attribute* attribute = attributes.Find(declared.name);
-    INLET_REQUIRE(attribute != nullptr || declared.optional, "lacks the attribute ",
-                  Quoted(declared.name));
+  for (const auto& [name, kind, optional, choices] : declared) {
+    const Attribute* attribute = attributes.Find(name);
+    INLET_REQUIRE(attribute != nullptr || optional, "lacks the attribute ", Quoted(name));
     if (attribute == nullptr) continue;
-    INLET_REQUIRE(KindName(attribute->kind()) == declared.kind, "attribute ", Quoted(declared.name),
-                  " must be of kind ", declared.kind, ", not ", KindName(attribute->kind()));
+    INLET_REQUIRE(attribute->kind() == kind, "attribute ", Quoted(name), " must be of kind ",
+                  KindName(kind), ", not ", KindName(attribute->kind()));
+    INLET_REQUIRE(choices.empty() || std::ranges::count(choices, attribute->s()) > 0, "attribute ",
+                  Quoted(name), " must be one of ", absl::StrJoin(choices, ", "), ", not ",
+                  Quoted(attribute->s()));
     ++found;
   }
   if (found == attributes.entries().size() || op.Has(kOpenAttributes)) return absl::OkStatus();
-  const std::vector<std::string_view> names = DeclaredNames(op.attributes);
+  std::vector<std::string_view> names;
+  for (const AttributeDef& attribute : declared) names.push_back(attribute.name);
   for (const NamedAttribute& entry : attributes.entries()) {
     INLET_REQUIRE(std::ranges::count(names, entry.name) > 0, "has no attribute ",
                   Quoted(entry.name), "; it takes (", absl::StrJoin(names, ", "), ")");
   }
   return Invalid("has an attribute twice");
+}
+
+absl::Status CheckSchema(const OpDef& op, int operands, const Attributes& attributes, int regions) {
+  INLET_RETURN_IF_ERROR(CheckCount(op.operands, operands, "operands"));
+  INLET_RETURN_IF_ERROR(CheckCount(op.regions, regions, "regions"));
+  return CheckAttributes(op, attributes);
 }
 
 }  // namespace inlet

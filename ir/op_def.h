@@ -2,15 +2,18 @@
 #define INLET_IR_OP_DEF_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "ir/attribute.h"
 
 namespace inlet {
 
-class Attributes;
 class KernelContext;
 class Node;
 class TypeContext;
@@ -36,6 +39,36 @@ struct OperandRange {
   int size = 0;
 };
 
+// An attribute as an operator declares it.
+struct AttributeDef {
+  std::string_view name;
+  Attribute::Kind kind;
+  bool optional = false;  // If it is left out, it reads as its kind's empty value.
+  absl::Span<const std::string_view> choices;  // Of a string; empty if any will do.
+};
+
+// The attributes of an operator: its view's (see ir/view.h) or, if it has no view, a text like
+// "axis: int, pads?: list(int)" with the kinds of KindName(). It copies neither.
+class AttributeDefs {
+ public:
+  constexpr AttributeDefs() = default;
+  // NOLINTBEGIN(google-explicit-constructor)
+  constexpr AttributeDefs(const std::initializer_list<AttributeDef>& of_view)
+      : of_view_(of_view.begin(), of_view.size()) {}
+  constexpr AttributeDefs(std::string_view text) : text_(text) {}
+  constexpr AttributeDefs(const char* text) : text_(text) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  bool empty() const { return of_view_.empty() && text_.empty(); }
+  absl::InlinedVector<AttributeDef, 8> List() const;
+  // In the form of that text.
+  std::string ToString() const;
+
+ private:
+  absl::Span<const AttributeDef> of_view_;
+  std::string_view text_;
+};
+
 // Everything about one operator. Definitions are constants, and are compared by address.
 struct OpDef {
   std::string_view dialect;
@@ -43,14 +76,14 @@ struct OpDef {
   // Names between commas. "bias?" may be left out and "values..." is any number; both come last.
   std::string_view operands;
   std::string_view results;
-  // "axis: int, pads?: list(int)", with the kinds of KindName().
-  std::string_view attributes;
+  AttributeDefs attributes;
   std::string_view regions;
   // Markdown: the meaning, then numbered constraints "(C1) ...".
   std::string_view doc;
   uint8_t traits = 0;
 
-  // Checks the constraints and gives the result types. It may rely on CheckSchema.
+  // Checks the constraints and gives the result types. It may rely on CheckSchema. Without it, a
+  // node keeps the types that it states, and a builder gives it results of unknown type.
   absl::Status (*infer)(TypeContext&) = nullptr;
   // Computes the results, after `infer` has passed on the actual operands.
   absl::Status (*evaluate)(KernelContext&) = nullptr;
@@ -59,6 +92,8 @@ struct OpDef {
   OperandRange (*find_operand)(const Node&, std::string_view name) = nullptr;
 
   bool Has(Trait trait) const { return (traits & trait) != 0; }
+  // One of a node's `stated` attributes. It must be there, unless it is declared optional.
+  const Attribute& Read(const Attributes& stated, std::string_view attribute) const;
   // "tf.Relu"; core operators go without a prefix.
   std::string FullName() const;
 };
@@ -66,7 +101,9 @@ struct OpDef {
 // The names in one of OpDef's lists, without "?", "..." or kind.
 std::vector<std::string_view> DeclaredNames(std::string_view list);
 
-// Whether the counts and the attributes' names and kinds are those that `op` declares.
+// Whether the attributes' names, kinds and choices are those that `op` declares.
+absl::Status CheckAttributes(const OpDef& op, const Attributes& attributes);
+// The same, and whether it takes that many operands and regions.
 absl::Status CheckSchema(const OpDef& op, int operands, const Attributes& attributes, int regions);
 
 // A set of operators under one prefix.

@@ -127,7 +127,7 @@ std::vector<Assumption> AssumedEqualities(const Module& module) {
     TypeContext context(node.op(), operands, node.attrs(), node.regions());
     std::vector<std::pair<Dim, Dim>> pairs;
     context.RecordAssumptionsIn(&pairs);
-    node.op().infer(context).IgnoreError();
+    context.Infer().IgnoreError();
     for (const auto& [left, right] : pairs) assumptions.push_back({&node, left, right});
   });
   return assumptions;

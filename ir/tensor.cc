@@ -190,6 +190,10 @@ std::string_view Tensor::bytes() const {
   return {data_.get(), static_cast<size_t>(splat_ ? ByteSize(dtype_) : byte_size())};
 }
 
+void Tensor::FailOnSplat() {
+  CHECK(false) << "data() of a tensor that stores one repeated element: call Dense() first";
+}
+
 bool Tensor::is_dense() const {
   const uintptr_t alignment = std::max(ByteSize(RealPart(dtype_)), 1);
   return !splat_ && (reinterpret_cast<uintptr_t>(data_.get()) & (alignment - 1)) == 0;

@@ -57,8 +57,10 @@ class Tensor {
   bool is_dense() const;
   // This tensor if it is dense, or else a dense copy.
   absl::StatusOr<Tensor> Dense() const;
+  // Ends the program if this is a splat, whose other elements are not stored.
   template <typename T>
   absl::Span<const T> data() const {
+    if (splat_) FailOnSplat();
     return absl::Span<const T>(reinterpret_cast<const T*>(data_.get()), size_);
   }
 
@@ -85,6 +87,8 @@ class Tensor {
   friend bool operator==(const Tensor& a, const Tensor& b);
 
  private:
+  [[noreturn]] static void FailOnSplat();
+
   DType dtype_ = DType::kUnknown;
   bool splat_ = false;
   int64_t size_ = 0;

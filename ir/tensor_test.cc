@@ -105,7 +105,7 @@ TEST(Attributes, CopyOnWriteAndIgnoreOrder) {
   EXPECT_EQ(first, second);
   EXPECT_EQ(first.Hash(), second.Hash());
   EXPECT_NE(Attribute(0.0), Attribute(-0.0));
-  EXPECT_TRUE(first["missing"].ints().empty());
+  EXPECT_TRUE(first.OrEmpty("missing", Attribute::Kind::kInts).ints().empty());
 }
 
 TEST(MappedFile, MapsOnlyRegularFiles) {

@@ -4,6 +4,12 @@
 
 namespace inlet {
 
+absl::Status TypeContext::Infer() {
+  if (op_.infer != nullptr) return op_.infer(*this);
+  KeepStatedResults();
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Dim> TypeContext::Unify(Dim a, Dim b, std::string_view what) {
   if (a == b || b.is_unknown()) return a;
   if (a.is_unknown()) return b;

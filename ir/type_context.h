@@ -30,12 +30,15 @@ class TypeContext {
               absl::Span<Region* const> regions = {})
       : op_(op), operands_(operands), attributes_(attributes), regions_(regions) {}
 
+  // Applies the operator's type rule, or keeps the stated results if it has none.
+  absl::Status Infer();
+
   const OpDef& op() const { return op_; }
   int operand_count() const { return static_cast<int>(operands_.size()); }
   const Type& operand(int i) const { return *operands_[i].type; }
   const Tensor* constant(int i) const { return operands_[i].constant; }
   const Attributes& attrs() const { return attributes_; }
-  const Attribute& attr(std::string_view name) const { return attributes_[name]; }
+  const Attribute& attr(std::string_view name) const { return op_.Read(attributes_, name); }
   absl::Span<Region* const> regions() const { return regions_; }
 
   // Two sizes that must be equal: gives the better known, or an error about `what` if they differ.

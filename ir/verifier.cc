@@ -159,7 +159,7 @@ absl::Status CheckSchemaAndInfer(TypeContext& context) {
                                       static_cast<int>(context.regions().size())));
   }
   INLET_REQUIRE(&op != &kConst || IsData(context.attr("value").tensor().dtype()), "has no value");
-  return op.infer(context);
+  return context.Infer();
 }
 
 absl::Status CheckStatedResults(absl::Span<const Type> stated, absl::Span<const Type> inferred) {

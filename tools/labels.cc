@@ -7,8 +7,8 @@
 namespace inlet {
 
 std::string_view Detail(const Node& node) {
-  if (node.Is(core::kComposite)) return node.attr("name").s();
-  if (node.Is(core::kCall)) return node.attr("callee").s();
+  if (node.Is(core::kComposite)) return core::Composite(node).name();
+  if (node.Is(core::kCall)) return core::Call(node).callee();
   if (node.Is(tf::kUnknown)) return node.attr("_op").s();
   return "";
 }
@@ -21,8 +21,8 @@ std::string OperatorLabel(const Node& node) {
 
 const Tensor* ConstantOf(const Node& node) {
   if (!node.Is(kConst) && node.op().name != "Const") return nullptr;
-  const Attribute& value = node.attr("value");
-  return value.kind() == Attribute::Kind::kTensor ? &value.tensor() : nullptr;
+  const Attribute* value = node.attrs().Find("value");
+  return value != nullptr && value->kind() == Attribute::Kind::kTensor ? &value->tensor() : nullptr;
 }
 
 }  // namespace inlet

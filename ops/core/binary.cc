@@ -10,13 +10,13 @@
 namespace inlet::core {
 namespace {
 
-template <DTypes Set, ContentRule Content = nullptr>
+template <DTypeSet Set, ContentRule Content = nullptr>
 absl::Status InferArithmetic(TypeContext& c) {
   INLET_RETURN_IF_ERROR(CheckCommonDType(c, Set));           // C1
   return BroadcastResult(c, c.operand(0).dtype(), Content);  // C2
 }
 
-template <DTypes Set, ContentRule Content>
+template <DTypeSet Set, ContentRule Content>
 absl::Status InferComparison(TypeContext& c) {
   INLET_RETURN_IF_ERROR(CheckCommonDType(c, Set));   // C1
   return BroadcastResult(c, DType::kBool, Content);  // C2
@@ -121,13 +121,13 @@ int ShiftAmount(T y) {
   return static_cast<int>(std::clamp<T>(y, 0, sizeof(T) * 8 - 1));
 }
 
-template <DTypes Set, typename Function>
+template <DTypeSet Set, typename Function>
 absl::Status EvaluateWidened(KernelContext& c) {
   return Dispatch<Set>(c.operand(0).dtype(),
                        [&]<typename T>(T) { return Map<T, T>(c, Function()); });
 }
 
-template <DTypes Set, typename Function>
+template <DTypeSet Set, typename Function>
 constexpr Kernel Applying(Function /*of_two_elements*/) {
   return InFloat32<EvaluateWidened<Set, Function>>;
 }
@@ -182,7 +182,7 @@ constexpr OpDef BinaryOp(std::string_view name, absl::Status (*infer)(TypeContex
   };
 }
 
-constexpr DTypes kBits = kBools | kIntegers;
+constexpr DTypeSet kBits = kBools | kIntegers;
 
 }  // namespace
 

@@ -53,6 +53,10 @@ inline constexpr int64_t kToEnd = int64_t{1} << 60;
 // Builds core nodes by name. Here an axis may be negative, and an integer operand may have any
 // integer dtype; the nodes get non-negative axes and int64 sizes. What would change nothing (a cast
 // to the same dtype, a reshape to the same shape) adds no node.
+//
+// docs/core.md defines each operator, and the comments here say only what a caller needs. A
+// `Choice` is an enumerator or its spelling: `Reduce(ReduceKind::kSum, x, {0})` or `Reduce("sum",
+// x, {0})`.
 class Builder : public inlet::Builder {
  public:
   using inlet::Builder::Builder;
@@ -122,63 +126,62 @@ class Builder : public inlet::Builder {
   Value Square(Value x) { return Mul(x, x); }
   Value Select(Value condition, Operand on_true, Operand on_false);
   Value Clamp(Value x, Operand low, Operand high);  // min(max(x, low), high).
-  Value Cast(Value x, DType dtype);                 // {dtype}.
-  // clamp(round(x / scale) + zero_point, low, high) as `dtype`. {dtype, low, high, rounding}, which
-  // is "half_even", "half_away" or "half_up". The three operands are floats of one dtype.
+  Value Cast(Value x, DType dtype);
+  // clamp(round(x / scale) + zero_point, low, high) as `dtype`. The three values are floats of one
+  // dtype.
   Value Quantize(Value x, Value scale, Value zero_point, DType dtype, int64_t low, int64_t high,
-                 std::string_view rounding);
+                 Choice<Rounding> rounding);
   // (x - zero_point) * scale, in the float dtype of those two.
   Value Dequantize(Value x, Value scale, Value zero_point);
 
   // Shapes and data movement.
-  Value ShapeOf(Value x);                             // int64.
-  Value EnsureShape(Value x, const Sizes& shape);     // Checked at run time; -1 is any size.
-  Value EnsureRank(Value x, int rank);                // EnsureShape with every size -1.
-  Value Reshape(Value x, const Sizes& shape);         // One size may be -1; 0 is a size.
-  Value Squeeze(Value x, const Ints& axes);           // {axes}, ascending.
-  Value ExpandDims(Value x, const Ints& axes);        // {axes} of the result, ascending.
-  Value Bitcast(Value x, DType dtype);                // {dtype}; may add or drop a last axis.
-  Value Transpose(Value x, const Ints& permutation);  // {permutation}.
+  Value ShapeOf(Value x);                          // int64.
+  Value EnsureShape(Value x, const Sizes& shape);  // Checked at run time; -1 is any size.
+  Value EnsureRank(Value x, int rank);             // EnsureShape with every size -1.
+  Value Reshape(Value x, const Sizes& shape);      // One size may be -1; 0 is a size.
+  Value Squeeze(Value x, const Ints& axes);        // Removes these axes of size 1.
+  Value ExpandDims(Value x, const Ints& axes);     // The axes are those of the result.
+  Value Bitcast(Value x, DType dtype);             // May add or drop a last axis.
+  Value Transpose(Value x, const Ints& permutation);
   Value MoveAxis(Value x, int64_t from, int64_t to);
   Value Broadcast(Value x, const Sizes& shape);  // To exactly `shape`. A constant becomes a splat.
-  Value Concat(absl::Span<const Value> values, int64_t axis);  // {axis}.
+  Value Concat(absl::Span<const Value> values, int64_t axis);
   Value Stack(absl::Span<const Value> values, int64_t axis);
-  // Python's x[start:stop:step] along each of {axes}: negative bounds count from the end, and all
-  // are clamped. Operands: x, starts, stops, steps. Empty `steps` means ones.
+  // Python's x[start:stop:step] along each of `axes`: negative bounds count from the end, and all
+  // are clamped. Empty `steps` means ones.
   Value Slice(Value x, const Ints& axes, const Sizes& starts, const Sizes& stops,
               const Sizes& steps = {});
   Value SliceAxis(Value x, int64_t axis, Operand start, Operand stop, Operand step = 1);
   Value Reverse(Value x, const Ints& axes);            // A slice.
   Values Split(Value x, int64_t axis, int64_t parts);  // Equal parts; `parts` values even on error.
-  // Operands: x, low, high (one non-negative entry for each axis), and a scalar for the {mode}
-  // "constant"; the other modes are "reflect" and "symmetric".
+  // `low` and `high` have a non-negative entry for each axis. MirrorPad takes the modes "reflect"
+  // and "symmetric".
   Value Pad(Value x, const Sizes& low, const Sizes& high, Operand element = 0);
-  Value MirrorPad(Value x, const Sizes& low, const Sizes& high, std::string_view mode);
+  Value MirrorPad(Value x, const Sizes& low, const Sizes& high, Choice<PadMode> mode);
   Value Tile(Value x, const Sizes& multiples);
   Value Iota(Operand size);  // int64 [0, 1, ..., size - 1]; the operand is a scalar.
 
   // Indexing. Indices are int32 or int64, and one that is negative or too large is an error.
   Value Gather(Value x, Operand indices, int64_t axis = 0, int64_t batch_dims = 0);
   Value GatherNd(Value x, Value indices);
-  // Applies the updates in order. {combine}: "replace", "add", "mul", "min" or "max".
-  Value ScatterNd(Value x, Value indices, Value updates, std::string_view combine);
+  // Applies the updates in order.
+  Value ScatterNd(Value x, Value indices, Value updates, Choice<Combine> combine);
   // Replaces row `index` (an int64 scalar) of `buffer` by `element`, padded with zeros to the row's
-  // shape. The other axes first grow, with zeros, to fit the element; axis 0 too if {grow}.
+  // shape. The other axes first grow, with zeros, to fit the element; axis 0 too if `grow`.
   Value Put(Value buffer, Value index, Value element, bool grow);
   Value NonZero(Value x);  // int64 [count, rank] for a bool x, in row-major order.
 
-  // Along axes. {kind, axes, keep_dims}; kind is "sum", "prod", "mean", "max", "min", "any" or
-  // "all". No axes reduce nothing.
-  Value Reduce(std::string_view kind, Value x, const Ints& axes, bool keep_dims = false);
-  Value ReduceAll(std::string_view kind, Value x);  // To a scalar, from any rank.
-  // int64; the first of equals. {kind, axis}: "max" or "min".
-  Value ArgReduce(std::string_view kind, Value x, int64_t axis);
-  // {kind, axis, exclusive, reverse}: "sum" or "prod".
-  Value Cumulate(std::string_view kind, Value x, int64_t axis, bool exclusive = false,
+  // Along axes. If `axes` is empty, nothing is reduced.
+  Value Reduce(Choice<ReduceKind> kind, Value x, const Ints& axes, bool keep_dims = false);
+  Value ReduceAll(Choice<ReduceKind> kind, Value x);  // To a scalar, from any rank.
+  // The int64 index of the first largest or smallest element.
+  Value ArgReduce(Choice<ArgReduceKind> kind, Value x, int64_t axis);
+  // Running sums or products.
+  Value Cumulate(Choice<CumulateKind> kind, Value x, int64_t axis, bool exclusive = false,
                  bool reverse = false);
-  Value Softmax(Value x, int64_t axis = -1);  // {axis}.
+  Value Softmax(Value x, int64_t axis = -1);
   Value LogSoftmax(Value x, int64_t axis = -1);
-  // Along the last axis, descending, the first of equals first. `k` is an int64 scalar operand.
+  // Along the last axis, descending, the first of equals first.
   struct Ranking {
     Value values, indices;
   };
@@ -188,29 +191,27 @@ class Builder : public inlet::Builder {
     Value values, indices, counts;
   };
   Distinct Unique(Value x);
-  // int64 [b, m]: where each of values [b, m] would go in its row of sorted [b, n]. {right}.
+  // int64 [b, m]: where each of values [b, m] would go in its row of sorted [b, n].
   Value SearchSorted(Value sorted, Value values, bool right);
 
-  // Networks and signals. Ranks of at least 2; batch axes broadcast. {transpose_a, transpose_b}.
+  // Networks and signals. MatMul takes ranks of at least 2, and its batch axes broadcast.
   Value MatMul(Value a, Value b, bool transpose_a = false, bool transpose_b = false);
-  // Operands: feature, filter, bias? (a vector). Window's attributes and {groups, filter_layout}.
+  // `bias` is a vector, or null for none.
   Value Conv(Value feature, Value filter, const Window& window, int64_t groups = 1, Value bias = {},
              FilterLayout filter_layout = FilterLayout::kSpatialFirst);
   // The gradient of Conv, with the same filter and attributes, with respect to a feature of the
-  // spatial `sizes`. Operands: feature, filter, sizes, bias?.
+  // spatial `sizes`.
   Value ConvTranspose(Value feature, Value filter, const Sizes& sizes, const Window& window,
                       int64_t groups = 1, Value bias = {},
                       FilterLayout filter_layout = FilterLayout::kSpatialFirst);
-  // Window's attributes and {kind, size}: "max" or "avg". Padding is never selected or counted.
-  Value Pool(std::string_view kind, Value feature, const Ints& size, const Window& window);
-  // Of rank 4, to [height, width], as TensorFlow does. {layout, method, coordinates}: "nearest",
-  // "linear" or "cubic" (floats only but the first); "asymmetric", "align_corners" or "half_pixel".
-  Value Resize(Value x, const Sizes& sizes, std::string_view method, std::string_view coordinates,
-               bool channels_first = false);
-  // Along one axis. {kind, axis}: "forward" and "inverse" (scaled by 1/n) of complex numbers;
-  // "real", from n reals to n/2+1 bins; "inverse_real", from length/2+1 bins to `length` reals,
-  // which is its second operand, an int64 scalar.
-  Value Fft(std::string_view kind, Value x, int64_t axis, Value length = {});
+  // Padding is never selected as a maximum, nor counted in an average.
+  Value Pool(Choice<PoolKind> kind, Value feature, const Ints& size, const Window& window);
+  // Of rank 4, to [height, width], as TensorFlow does. Only "nearest" takes other than floats.
+  Value Resize(Value x, const Sizes& sizes, Choice<ResizeMethod> method,
+               Choice<Coordinates> coordinates, bool channels_first = false);
+  // Along one axis. The kinds are "forward" and "inverse" (scaled by 1/n) of complex numbers;
+  // "real", from n reals to n/2+1 bins; "inverse_real", from length/2+1 bins to `length` reals.
+  Value Fft(Choice<FftKind> kind, Value x, int64_t axis, Value length = {});
   // Greedy non-max suppression of boxes [n, 4] by scores [n], as TensorFlow does. The rest are
   // scalar operands: int64, then the scores' dtype. With `sigma`, it is the soft kind.
   struct Selection {
@@ -219,28 +220,27 @@ class Builder : public inlet::Builder {
   Selection Nms(Value boxes, Value scores, Value max_count, Value iou_threshold,
                 Value score_threshold, Value sigma = {});
 
-  // Structure. {dtype, distribution}: floats, "uniform" in [0, 1) or "normal".
-  Value Random(std::string_view distribution, const Sizes& shape, DType dtype);
-  // Stops the run with {message} unless the bool scalar holds. No results. Adds nothing if
+  // Structure. Random gives floats, which are "uniform" in [0, 1) or "normal".
+  Value Random(Choice<Distribution> distribution, const Sizes& shape, DType dtype);
+  // Stops the run with `message` unless the bool scalar holds. No results. Adds nothing if
   // `condition` is the constant true.
   void Assert(Value condition, std::string_view message);
 
   using Body = absl::FunctionRef<Values(absl::Span<const Value> arguments)>;
-  // A named function of `operands`, with {name} beside `attributes`, whose meaning is the region
-  // that `body` builds with this builder. Of constants, it is just that body.
+  // A named function of `operands`, whose meaning is the region that `body` builds with this
+  // builder. If all operands are constants, the body is built in place instead.
   Values Composite(std::string_view name, absl::Span<const Value> operands, Attributes attributes,
                    Body body);
   Value Composite(std::string_view name, Value x, Attributes attributes,
                   absl::FunctionRef<Value(Value)> body);
-  // Operand: a bool scalar. Regions: then, else, without arguments. A constant picks its branch.
+  // `condition` is a bool scalar. If it is a constant, only its branch is built, in place.
   Values If(Value condition, absl::FunctionRef<Values()> on_true,
             absl::FunctionRef<Values()> on_false);
-  // Operands: the initial values. Regions: condition, which gives a bool scalar, and body, which
-  // gives the next values; both take the current ones. `body` is called again, with wider types,
-  // until they hold.
+  // Both functions take the current values: `condition` gives a bool scalar, and `body` the next
+  // values. If those have other shapes, `body` is built again, for types that cover both.
   Values While(absl::Span<const Value> initial,
                absl::FunctionRef<Value(absl::Span<const Value>)> condition, Body body);
-  // Opaque: {callee} beside `attributes`. A registered callee's type rule overrides `results`.
+  // An operator that core does not define. A CustomOp's type rule overrides `results`.
   Values Call(std::string_view callee, absl::Span<const Value> operands, Attributes attributes,
               absl::Span<const Type> results);
 };

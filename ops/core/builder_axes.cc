@@ -18,32 +18,33 @@ Value Normalize(Builder& b, const OpDef& op, Value x, int64_t axis) {
 
 }  // namespace
 
-Value Builder::Reduce(std::string_view kind, Value x, const Ints& axes, bool keep_dims) {
+Value Builder::Reduce(Choice<ReduceKind> kind, Value x, const Ints& axes, bool keep_dims) {
   if (axes.empty()) return x;
   const int rank = Rank(x);
   Ints sorted;
   for (const int64_t axis : axes) sorted.push_back(Axis(axis, rank));
   std::ranges::sort(sorted);
   sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
-  return Apply1(kReduce, {x},
-                {{"kind", kind}, {"axes", std::move(sorted)}, {"keep_dims", keep_dims}});
+  return Apply1(
+      kReduce, {x},
+      {{"kind", Spelling(kind.value)}, {"axes", std::move(sorted)}, {"keep_dims", keep_dims}});
 }
 
-Value Builder::ReduceAll(std::string_view kind, Value x) {
+Value Builder::ReduceAll(Choice<ReduceKind> kind, Value x) {
   if (x.rank() < 0) return Reduce(kind, Reshape(x, {-1}), {0});
   Ints axes(x.rank());
   std::iota(axes.begin(), axes.end(), 0);
   return Reduce(kind, x, axes);
 }
 
-Value Builder::ArgReduce(std::string_view kind, Value x, int64_t axis) {
-  return Apply1(kArgReduce, {x}, {{"kind", kind}, {"axis", Axis(axis, Rank(x))}});
+Value Builder::ArgReduce(Choice<ArgReduceKind> kind, Value x, int64_t axis) {
+  return Apply1(kArgReduce, {x}, {{"kind", Spelling(kind.value)}, {"axis", Axis(axis, Rank(x))}});
 }
 
-Value Builder::Cumulate(std::string_view kind, Value x, int64_t axis, bool exclusive,
+Value Builder::Cumulate(Choice<CumulateKind> kind, Value x, int64_t axis, bool exclusive,
                         bool reverse) {
   return Apply1(kCumulate, {x},
-                {{"kind", kind},
+                {{"kind", Spelling(kind.value)},
                  {"axis", Axis(axis, Rank(x))},
                  {"exclusive", exclusive},
                  {"reverse", reverse}});

@@ -48,9 +48,10 @@ Value Builder::Cast(Value x, DType dtype) {
 }
 
 Value Builder::Quantize(Value x, Value scale, Value zero_point, DType dtype, int64_t low,
-                        int64_t high, std::string_view rounding) {
-  return Apply1(kQuantize, {x, scale, zero_point},
-                {{"dtype", dtype}, {"low", low}, {"high", high}, {"rounding", rounding}});
+                        int64_t high, Choice<Rounding> rounding) {
+  return Apply1(
+      kQuantize, {x, scale, zero_point},
+      {{"dtype", dtype}, {"low", low}, {"high", high}, {"rounding", Spelling(rounding.value)}});
 }
 
 Value Builder::Dequantize(Value x, Value scale, Value zero_point) {

@@ -61,28 +61,28 @@ Value Builder::ConvTranspose(Value feature, Value filter, const Sizes& sizes, co
                 ConvAttributes(window, size, operands[1], groups, filter_layout));
 }
 
-Value Builder::Pool(std::string_view kind, Value feature, const Ints& size, const Window& window) {
+Value Builder::Pool(Choice<PoolKind> kind, Value feature, const Ints& size, const Window& window) {
   feature = EnsureRank(feature, window.spatial_rank() + 2);
   Attributes attributes = Resolve(
       window, [&](int i) { return feature.dim(window.spatial_axis(i)); },
       [&](int i) { return i < std::ssize(size) ? size[i] : Dim::Unknown(); });
-  attributes.Set("kind", kind);
+  attributes.Set("kind", Spelling(kind.value));
   attributes.Set("size", size);
   return Apply1(kPool, {feature}, std::move(attributes));
 }
 
-Value Builder::Resize(Value x, const Sizes& sizes, std::string_view method,
-                      std::string_view coordinates, bool channels_first) {
+Value Builder::Resize(Value x, const Sizes& sizes, Choice<ResizeMethod> method,
+                      Choice<Coordinates> coordinates, bool channels_first) {
   return Apply1(kResize, {EnsureRank(x, 4), Vector(sizes)},
                 {{"layout", LayoutName(channels_first, 2)},
-                 {"method", method},
-                 {"coordinates", coordinates}});
+                 {"method", Spelling(method.value)},
+                 {"coordinates", Spelling(coordinates.value)}});
 }
 
-Value Builder::Fft(std::string_view kind, Value x, int64_t axis, Value length) {
+Value Builder::Fft(Choice<FftKind> kind, Value x, int64_t axis, Value length) {
   Values operands = {x};
   if (length) operands.push_back(Cast(length, DType::kInt64));
-  return Apply1(kFft, operands, {{"kind", kind}, {"axis", Axis(axis, Rank(x))}});
+  return Apply1(kFft, operands, {{"kind", Spelling(kind.value)}, {"axis", Axis(axis, Rank(x))}});
 }
 
 Builder::Selection Builder::Nms(Value boxes, Value scores, Value max_count, Value iou_threshold,

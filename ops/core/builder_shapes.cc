@@ -207,13 +207,13 @@ Value Builder::Pad(Value x, const Sizes& low, const Sizes& high, Operand element
   x = RankedBy(*this, x, low);
   if (IsAll(low, x.rank(), 0) && IsAll(high, x.rank(), 0)) return x;
   return Apply1(kPad, {x, Vector(low), Vector(high), Scalar(element, x.dtype())},
-                {{"mode", "constant"}});
+                {{"mode", Spelling(PadMode::kConstant)}});
 }
 
-Value Builder::MirrorPad(Value x, const Sizes& low, const Sizes& high, std::string_view mode) {
+Value Builder::MirrorPad(Value x, const Sizes& low, const Sizes& high, Choice<PadMode> mode) {
   x = RankedBy(*this, x, low);
   if (IsAll(low, x.rank(), 0) && IsAll(high, x.rank(), 0)) return x;
-  return Apply1(kPad, {x, Vector(low), Vector(high)}, {{"mode", mode}});
+  return Apply1(kPad, {x, Vector(low), Vector(high)}, {{"mode", Spelling(mode.value)}});
 }
 
 Value Builder::Tile(Value x, const Sizes& multiples) {
@@ -234,8 +234,9 @@ Value Builder::GatherNd(Value x, Value indices) {
   return Apply1(kGatherNd, {x, Indices(*this, indices)});
 }
 
-Value Builder::ScatterNd(Value x, Value indices, Value updates, std::string_view combine) {
-  return Apply1(kScatterNd, {x, Indices(*this, indices), updates}, {{"combine", combine}});
+Value Builder::ScatterNd(Value x, Value indices, Value updates, Choice<Combine> combine) {
+  return Apply1(kScatterNd, {x, Indices(*this, indices), updates},
+                {{"combine", Spelling(combine.value)}});
 }
 
 Value Builder::Put(Value buffer, Value index, Value element, bool grow) {

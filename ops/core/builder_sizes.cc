@@ -161,7 +161,7 @@ std::string ExplainUnknownRank(const Module& module, Value x) {
   const Value source = SourceOfUnknownRank(x);
   if (const Node* call = source.DefinedBy(kCall)) {
     return absl::StrCat("needs the rank of a result of the opaque operator ",
-                        Quoted(call->attr("callee").s()), ": give that a type rule");
+                        Quoted(Call(*call).callee()), ": give that a type rule");
   }
   for (const Variable& variable : module.variables()) {
     if (source && variable.argument == source) {

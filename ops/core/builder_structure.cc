@@ -61,8 +61,9 @@ Attributes WithFirst(std::string_view name, std::string_view value, const Attrib
 
 }  // namespace
 
-Value Builder::Random(std::string_view distribution, const Sizes& shape, DType dtype) {
-  return Apply1(kRandom, {Vector(shape)}, {{"dtype", dtype}, {"distribution", distribution}});
+Value Builder::Random(Choice<Distribution> distribution, const Sizes& shape, DType dtype) {
+  return Apply1(kRandom, {Vector(shape)},
+                {{"dtype", dtype}, {"distribution", Spelling(distribution.value)}});
 }
 
 void Builder::Assert(Value condition, std::string_view message) {

@@ -118,12 +118,13 @@ TEST_F(CoreBuilder, ContentFlowsThroughArithmeticAndMovement) {
 }
 
 TEST_F(CoreBuilder, MaterializesEachKindOfDimension) {
-  for (const Dim dim :
-       {n * t + 3, FloorDiv(t + 1, 2), Mod(m, n), Min(n, m), Max(n - t, 0), Broadcast(t, m) * 2}) {
+  for (const Dim dim : {n * t + 3, FloorDiv(t + 1, 2), Mod(m, n), Min(n, m), Max(n - t, 0),
+                        inlet::Broadcast(t, m) * 2}) {
     EXPECT_TRUE(b.CanMaterialize(dim));
     Expect(b.Materialize(dim), absl::StrCat("int64[] = [", dim, "]"));
   }
-  EXPECT_THAT(Run(b.Vector({n * t, 7, Broadcast(t, m), t})).value(), ElementsAre(6, 7, 3, 3));
+  EXPECT_THAT(Run(b.Vector({n * t, 7, inlet::Broadcast(t, m), t})).value(),
+              ElementsAre(6, 7, 3, 3));
   const Dim undefined = module.context().symbols().Named("u");
   EXPECT_FALSE(b.CanMaterialize(undefined + 1));
   Expect(b.Materialize(undefined + 1), "needs a size that nothing in the graph has: u");

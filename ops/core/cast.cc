@@ -9,7 +9,7 @@ namespace inlet::core {
 namespace {
 
 absl::Status InferCast(TypeContext& c) {
-  const DType dtype = c.attr("dtype").dtype();
+  const DType dtype = Cast(c.attrs()).dtype();
   INLET_RETURN_IF_ERROR(CheckDType(c, 0, kAnyData));       // C1
   INLET_REQUIRE(IsData(dtype), "cannot cast to ", dtype);  // C1
   if (dtype != DType::kBool) return BroadcastResult(c, dtype, [](const Dim* x) { return *x; });
@@ -21,7 +21,7 @@ absl::Status InferCast(TypeContext& c) {
 
 absl::Status EvaluateCast(KernelContext& c) {
   INLET_RETURN_IF_ERROR(c.Allocate(0).status());  // Applies the limits.
-  INLET_ASSIGN_OR_RETURN(Tensor result, Convert(c.operand(0), c.attr("dtype").dtype()));
+  INLET_ASSIGN_OR_RETURN(Tensor result, Convert(c.operand(0), Cast(c.attrs()).dtype()));
   c.SetResult(0, std::move(result));
   return absl::OkStatus();
 }
@@ -32,32 +32,32 @@ bool CanHold(DType dtype, int64_t value) {
 }
 
 absl::Status InferQuantize(TypeContext& c) {
-  const DType dtype = c.attr("dtype").dtype();
-  const int64_t low = c.attr("low").i();
-  const int64_t high = c.attr("high").i();
+  const Quantize quantize(c.attrs());
+  const DType dtype = quantize.dtype();
+  const int64_t low = quantize.low();
+  const int64_t high = quantize.high();
   INLET_RETURN_IF_ERROR(CheckCommonDType(c, kFloats));  // C1
   INLET_REQUIRE(IsReal(dtype) && low <= high && CanHold(dtype, low) && CanHold(dtype, high),
-                "cannot quantize to [", low, ", ", high, "] in ", dtype);                    // C2
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "rounding", {"half_even", "half_away", "half_up"}));  // C3
-  return BroadcastResult(c, dtype);                                                          // C4
+                "cannot quantize to [", low, ", ", high, "] in ", dtype);  // C2
+  return BroadcastResult(c, dtype);                                        // C4
 }
 
-using Rounding = double (*)(double);
-
-Rounding RoundingNamed(std::string_view name) {
-  if (name == "half_even") return [](double x) { return std::nearbyint(x); };
-  if (name == "half_away") return [](double x) { return std::round(x); };
-  return [](double x) { return x - std::floor(x) >= 0.5 ? std::ceil(x) : std::floor(x); };
+double Round(Rounding rounding, double x) {
+  if (rounding == Rounding::kHalfEven) return std::nearbyint(x);
+  if (rounding == Rounding::kHalfAway) return std::round(x);
+  return x - std::floor(x) >= 0.5 ? std::ceil(x) : std::floor(x);
 }
 
 absl::Status EvaluateQuantize(KernelContext& c) {
-  const Rounding round = RoundingNamed(c.attr("rounding").s());
-  const auto low = static_cast<double>(c.attr("low").i());
-  const auto high = static_cast<double>(c.attr("high").i());
+  const Quantize quantize(c.attrs());
+  const Rounding rounding = quantize.rounding();
+  const auto low = static_cast<double>(quantize.low());
+  const auto high = static_cast<double>(quantize.high());
   return Dispatch<kFloats>(c.operand(0).dtype(), [&]<typename T>(T) {
     return Dispatch<kReals>(c.result_type(0).dtype(), [&]<typename Level>(Level) {
       return Map<T, T, T>(c, [&](T x, T scale, T zero_point) {
-        return ConvertElement<Level>(std::min(std::max(low, round(x / scale) + zero_point), high));
+        const double level = Round(rounding, x / scale) + zero_point;
+        return ConvertElement<Level>(std::min(std::max(low, level), high));
       });
     });
   });
@@ -85,9 +85,9 @@ absl::Status EvaluateDequantize(KernelContext& c) {
 constinit const OpDef kCast = {
     .dialect = "core",
     .name = "cast",
-    .operands = "x",
+    .operands = Cast::kOperands,
     .results = "result",
-    .attributes = "dtype: type",
+    .attributes = Cast::kAttributes,
     .doc =
         R"(Each element as `dtype`. An integer wraps around into a narrower one. A float becomes an
 integer by rounding towards zero. TensorFlow leaves open what happens out of range; inlet does as it
@@ -104,9 +104,9 @@ number is true unless it is 0.
 constinit const OpDef kQuantize = {
     .dialect = "core",
     .name = "quantize",
-    .operands = "x, scale, zero_point",
+    .operands = Quantize::kOperands,
     .results = "result",
-    .attributes = "dtype: type, low: int, high: int, rounding: string",
+    .attributes = Quantize::kAttributes,
     .doc = R"(clamp(round(x / scale) + zero_point, low, high) as `dtype`. NaN gives `low`.
 
 (C1) The operands have one dtype, of floats.
@@ -121,7 +121,7 @@ constinit const OpDef kQuantize = {
 constinit const OpDef kDequantize = {
     .dialect = "core",
     .name = "dequantize",
-    .operands = "x, scale, zero_point",
+    .operands = Dequantize::kOperands,
     .results = "result",
     .doc = R"((x - zero_point) * scale, in the dtype of `scale`.
 

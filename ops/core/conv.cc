@@ -9,10 +9,7 @@
 namespace inlet::core {
 namespace {
 
-constexpr DTypes kConvolvable = kFloats | kSignedInts;
-constexpr std::string_view kAttributes =
-    "layout: string, strides: list(int), dilations: list(int), pad_low?: list(int), "
-    "pad_high?: list(int), same?: bool, groups: int, filter_layout: string";
+constexpr DTypeSet kConvolvable = kFloats | kSignedInts;
 
 // The sizes of a filter, with the channels of all groups together.
 struct FilterDims {
@@ -24,14 +21,14 @@ absl::StatusOr<FilterDims> CheckedFilter(const TypeContext& c, int spatial_rank)
   INLET_RETURN_IF_ERROR(CheckDType(c, 0, kConvolvable));
   INLET_RETURN_IF_ERROR(CheckSameDType(c, 0, 1));
   INLET_RETURN_IF_ERROR(CheckRank(c, 1, spatial_rank + 2));
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "filter_layout",
+  INLET_RETURN_IF_ERROR(CheckLayout("filter_layout", Conv(c.attrs()).filter_layout(),
                                     {FilterLayoutName(FilterLayout::kSpatialFirst, spatial_rank),
                                      FilterLayoutName(FilterLayout::kOutputFirst, spatial_rank)}));
   const Type& filter = c.operand(1);
   const bool output_first = FilterLayoutOf(c.attrs()) == FilterLayout::kOutputFirst;
   const Dim* taps = filter.dims().data() + (output_first ? 2 : 0);
   const Dim outputs = filter.dim(output_first ? 0 : -1);
-  const int64_t groups = c.attr("groups").i();
+  const int64_t groups = Conv(c.attrs()).groups();
   INLET_REQUIRE(groups >= 1 && (!outputs.is_static() || outputs.value() % groups == 0),
                 "the filter's ", outputs, " output channels cannot form ", groups, " groups");
   const Dim inputs_in_group = filter.dim(output_first ? 1 : -2);
@@ -210,7 +207,7 @@ absl::Status EvaluateConvolution(KernelContext& c) {
     }
     if (feature.size() == 0) return absl::OkStatus();
     Convolution<T> convolution(window, (transposed ? sum : feature).shape(), filter,
-                               c.attr("groups").i());
+                               Conv(c.attrs()).groups());
     return transposed ? convolution.Backward(feature.data<T>().data(), out)
                       : convolution.Forward(feature.data<T>().data(), out);
   }));
@@ -223,9 +220,9 @@ absl::Status EvaluateConvolution(KernelContext& c) {
 constinit const OpDef kConv = {
     .dialect = "core",
     .name = "conv",
-    .operands = "feature, filter, bias?",
+    .operands = Conv::kOperands,
     .results = "result",
-    .attributes = kAttributes,
+    .attributes = Conv::kAttributes,
     .doc = R"(Slides `filter`, unflipped, over the zero-padded spatial axes of `feature`, sums the
 products over the window and the input channels, and adds `bias` to each output channel. The input
 and output channels each form `groups` consecutive groups, and an output sees only its own group.
@@ -250,9 +247,9 @@ O. The operands are floats or signed integers of one dtype.
 constinit const OpDef kConvTranspose = {
     .dialect = "core",
     .name = "conv_transpose",
-    .operands = "feature, filter, sizes, bias?",
+    .operands = ConvTranspose::kOperands,
     .results = "result",
-    .attributes = kAttributes,
+    .attributes = ConvTranspose::kAttributes,
     .doc = R"(The transpose, as a linear map, of the `conv` with this filter and these attributes
 whose input has the spatial `sizes`: each element of `feature`, times each weight, is added to the
 element that the `conv` would have read. The result has I times `groups` channels, plus `bias`.

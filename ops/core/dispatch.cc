@@ -16,7 +16,9 @@ void ConvertElements(const Tensor& from, Tensor& to) {
   auto* out = reinterpret_cast<To*>(to.mutable_bytes());
   const int64_t size = from.size();
   // Vectors would double the time to compile every pair of dtypes.
+#ifdef __clang__
 #pragma clang loop vectorize(disable) unroll(disable)
+#endif
   for (int64_t i = 0; i < size; ++i) out[i] = ConvertElement<To>(in[i]);
 }
 

@@ -16,16 +16,16 @@
 namespace inlet::core {
 
 // A set of dtypes.
-using DTypes = uint8_t;
-inline constexpr DTypes kBools = 1, kSignedInts = 2, kUnsignedInts = 4, kFloats = 8,
-                        kComplexes = 16;
-inline constexpr DTypes kIntegers = kSignedInts | kUnsignedInts;
-inline constexpr DTypes kReals = kIntegers | kFloats;
-inline constexpr DTypes kInexact = kFloats | kComplexes;
-inline constexpr DTypes kNumbers = kReals | kComplexes;
-inline constexpr DTypes kAnyData = kBools | kNumbers;
+using DTypeSet = uint8_t;
+inline constexpr DTypeSet kBools = 1, kSignedInts = 2, kUnsignedInts = 4, kFloats = 8,
+                          kComplexes = 16;
+inline constexpr DTypeSet kIntegers = kSignedInts | kUnsignedInts;
+inline constexpr DTypeSet kReals = kIntegers | kFloats;
+inline constexpr DTypeSet kInexact = kFloats | kComplexes;
+inline constexpr DTypeSet kNumbers = kReals | kComplexes;
+inline constexpr DTypeSet kAnyData = kBools | kNumbers;
 
-constexpr bool Contains(DTypes set, DType dtype) {
+constexpr bool Contains(DTypeSet set, DType dtype) {
   return (set & ((dtype == DType::kBool ? kBools : 0) | (IsSigned(dtype) ? kSignedInts : 0) |
                  (IsUnsigned(dtype) ? kUnsignedInts : 0) | (IsFloat(dtype) ? kFloats : 0) |
                  (IsComplex(dtype) ? kComplexes : 0))) != 0;
@@ -35,7 +35,7 @@ template <typename T>
 concept ComplexNumber = std::same_as<T, std::complex<typename T::value_type>>;
 
 // Returns `visit(T{})`, a status, for the C++ type T of `dtype`. Only `Set` is instantiated.
-template <DTypes Set, typename Visitor>
+template <DTypeSet Set, typename Visitor>
 absl::Status Dispatch(DType dtype, Visitor visit) {
   if constexpr ((Set & kBools) != 0) {
     if (dtype == DType::kBool) return visit(bool{});

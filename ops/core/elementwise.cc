@@ -77,7 +77,7 @@ absl::Status BroadcastResult(TypeContext& c, DType dtype, ContentRule content) {
   return c.Result(std::move(result));
 }
 
-absl::Status CheckCommonDType(const TypeContext& c, DTypes allowed) {
+absl::Status CheckCommonDType(const TypeContext& c, DTypeSet allowed) {
   for (int i = 1; i < c.operand_count(); ++i) INLET_RETURN_IF_ERROR(CheckSameDType(c, 0, i));
   return CheckDType(c, 0, allowed);
 }

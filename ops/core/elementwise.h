@@ -20,7 +20,7 @@ using ContentRule = Dim (*)(const Dim* operands);
 absl::Status BroadcastResult(TypeContext& c, DType dtype, ContentRule content = nullptr);
 
 // All operands have one dtype, which is among `allowed`.
-absl::Status CheckCommonDType(const TypeContext& c, DTypes allowed);
+absl::Status CheckCommonDType(const TypeContext& c, DTypeSet allowed);
 
 // Allocates the result, and has `loop` fill it from stretches of the broadcast operands.
 using Loop = absl::FunctionRef<void(const char* const* operands, char* result, int64_t length)>;
@@ -33,7 +33,9 @@ absl::Status Map(KernelContext& c, Function function) {
     return MapStretches(c, [&](const char* const* operands, char* result, int64_t length) {
       auto* __restrict out = reinterpret_cast<std::invoke_result_t<Function, Ts...>*>(result);
       const char* const in[] = {operands[I]...};
+#ifdef __clang__
 #pragma clang loop unroll(disable) interleave(disable)
+#endif
       for (int64_t i = 0; i < length; ++i) {
         out[i] = function(reinterpret_cast<const Ts*>(in[I])[i]...);
       }

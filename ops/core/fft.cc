@@ -14,24 +14,22 @@ namespace {
 using Complex = std::complex<double>;
 
 absl::Status InferFft(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(
-      CheckChoice(c, "kind", {"forward", "inverse", "real", "inverse_real"}));  // C1
-  const std::string& kind = c.attr("kind").s();
-  const int64_t axis = c.attr("axis").i();
+  const FftKind kind = Fft(c.attrs()).kind();
+  const int64_t axis = Fft(c.attrs()).axis();
   INLET_RETURN_IF_ERROR(CheckRanked(c, 0));  // C2
   INLET_RETURN_IF_ERROR(CheckAxis(axis, c.operand(0).rank()));
-  INLET_REQUIRE((c.operand_count() == 2) == (kind == "inverse_real"),
+  INLET_REQUIRE((c.operand_count() == 2) == (kind == FftKind::kInverseReal),
                 "only the kind inverse_real has a length, and it needs one");  // C4
   const DType dtype = c.operand(0).dtype();
   Dims dims = c.operand(0).dims();
-  if (kind == "real") {
+  if (kind == FftKind::kReal) {
     INLET_REQUIRE(dtype == DType::kFloat32 || dtype == DType::kFloat64,
                   "x must be float32 or float64, not ", dtype);  // C3
     dims[axis] = FloorDiv(dims[axis], 2) + 1;
     return c.Result({dtype == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128, dims});
   }
   INLET_RETURN_IF_ERROR(CheckDType(c, 0, kComplexes));  // C3
-  if (kind != "inverse_real") return c.Result({dtype, std::move(dims)});
+  if (kind != FftKind::kInverseReal) return c.Result({dtype, std::move(dims)});
   INLET_ASSIGN_OR_RETURN(const Dim length, ScalarOperand(c, 1));  // C4
   INLET_RETURN_IF_ERROR(CheckSizes({length}, "length"));
   INLET_RETURN_IF_ERROR(
@@ -118,11 +116,12 @@ class Transform {
 absl::Status EvaluateFft(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
   if (result->size() == 0 || c.operand(0).size() == 0) return absl::OkStatus();
-  const bool inverse = c.attr("kind").s().starts_with("inverse");
+  const Fft fft(c.attrs());
+  const bool inverse = fft.kind() == FftKind::kInverse || fft.kind() == FftKind::kInverseReal;
   INLET_ASSIGN_OR_RETURN(const Tensor x, Convert(c.operand(0), DType::kComplex128));
   INLET_ASSIGN_OR_RETURN(Tensor y, Tensor::Allocate(DType::kComplex128, result->shape()));
-  const AxisView from(x.shape(), c.attr("axis").i());
-  const AxisView to(y.shape(), c.attr("axis").i());
+  const AroundAxis from(x.shape(), fft.axis());
+  const AroundAxis to(y.shape(), fft.axis());
   const int64_t n = inverse ? to.size : from.size;
   INLET_ASSIGN_OR_RETURN(const Transform transform, Transform::Of(n));
   const absl::Span<Complex> line = transform.line();
@@ -148,9 +147,9 @@ absl::Status EvaluateFft(KernelContext& c) {
 constinit const OpDef kFft = {
     .dialect = "core",
     .name = "fft",
-    .operands = "x, length?",
+    .operands = Fft::kOperands,
     .results = "result",
-    .attributes = "kind: string, axis: int",
+    .attributes = Fft::kAttributes,
     .doc = R"(The discrete Fourier transform of the `n` elements along `axis`. For the `kind`
 "forward", `result[k]` is the sum of `x[j] * exp(-2 pi i j k / n)`; "inverse" undoes that. "real"
 gives the first `n // 2 + 1` bins of a real signal. "inverse_real" gives the real signal of `length`

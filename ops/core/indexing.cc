@@ -40,8 +40,8 @@ char* CopyRows(const char* table, IntSpan rows, int64_t row_bytes, char* out) {
 absl::Status InferGather(TypeContext& c) {
   const Type& x = c.operand(0);
   const Type& indices = c.operand(1);
-  const int64_t axis = c.attr("axis").i();
-  const int64_t batch = c.attr("batch_dims").i();
+  const int64_t axis = Gather(c.attrs()).axis();
+  const int64_t batch = Gather(c.attrs()).batch_dims();
   INLET_RETURN_IF_ERROR(CheckIndices(indices));          // C1
   INLET_RETURN_IF_ERROR(CheckAxis(axis, AxisLimit(x)));  // C2
   INLET_REQUIRE(batch >= 0 && batch <= axis && batch <= AxisLimit(indices), "batch_dims is ", batch,
@@ -61,9 +61,9 @@ absl::Status EvaluateGather(KernelContext& c) {
   if (result->size() == 0) return absl::OkStatus();
   const Tensor& x = c.operand(0);
   const Tensor& indices = c.operand(1);
-  const AxisView view(x.shape(), c.attr("axis").i());
+  const AroundAxis view(x.shape(), Gather(c.attrs()).axis());
   INLET_ASSIGN_OR_RETURN(const Tensor rows, Positions(indices, {view.size}, indices.size()));  // C5
-  const int64_t batches = CountBetween(x.shape(), 0, c.attr("batch_dims").i());
+  const int64_t batches = CountBetween(x.shape(), 0, Gather(c.attrs()).batch_dims());
   const int64_t per_batch = indices.size() / batches;
   const int64_t row_bytes = view.inner * ByteSize(x.dtype());
   char* out = result->mutable_bytes();
@@ -129,11 +129,10 @@ absl::Status InferScatterNd(TypeContext& c) {
   for (int axis = 0; axis < slices.rank(); ++axis) {
     INLET_RETURN_IF_ERROR(c.Unify(slices.dim(axis), updates.dim(axis), "sizes").status());
   }
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "combine", {"replace", "add", "mul", "min", "max"}));  // C5
-  const std::string& combine = c.attr("combine").s();
-  if (combine != "replace") {
-    INLET_RETURN_IF_ERROR(
-        CheckDType(c, 0, combine == "min" || combine == "max" ? kReals : kNumbers));  // C5
+  const Combine combine = ScatterNd(c.attrs()).combine();
+  if (combine != Combine::kReplace) {
+    INLET_RETURN_IF_ERROR(CheckDType(
+        c, 0, combine == Combine::kMin || combine == Combine::kMax ? kReals : kNumbers));  // C5
   }
   return c.Result(c.operand(0).WithoutContent());
 }
@@ -148,12 +147,12 @@ absl::StatusOr<Tensor> TakeWritable(KernelContext& c) {
 }
 
 template <typename T>
-auto Combiner(std::string_view name) -> T (*)(T, T) {
+auto Combiner(Combine how) -> T (*)(T, T) {
   if constexpr (!ComplexNumber<T>) {
-    if (name == "min") return Smaller<T>;
-    if (name == "max") return Larger<T>;
+    if (how == Combine::kMin) return Smaller<T>;
+    if (how == Combine::kMax) return Larger<T>;
   }
-  return name == "add" ? WrappingAdd<T> : WrappingMul<T>;
+  return how == Combine::kAdd ? WrappingAdd<T> : WrappingMul<T>;
 }
 
 absl::Status Scatter(KernelContext& c) {
@@ -163,8 +162,8 @@ absl::Status Scatter(KernelContext& c) {
     INLET_ASSIGN_OR_RETURN(slices, FindSlices(c.operand(0), c.operand(1)));
   }
   INLET_ASSIGN_OR_RETURN(Tensor result, TakeWritable(c));
-  const std::string& name = c.attr("combine").s();
-  if (name == "replace") {
+  const Combine how = ScatterNd(c.attrs()).combine();
+  if (how == Combine::kReplace) {
     const int64_t bytes = slices.size * ByteSize(result.dtype());
     const char* update = updates.bytes().data();
     for (const int64_t position : slices.positions()) {
@@ -173,7 +172,7 @@ absl::Status Scatter(KernelContext& c) {
     }
   } else {
     INLET_RETURN_IF_ERROR(Dispatch<kNumbers>(result.dtype(), [&]<typename T>(T) {
-      const auto combine = Combiner<T>(name);
+      const auto combine = Combiner<T>(how);
       const T* update = updates.data<T>().data();
       for (const int64_t position : slices.positions()) {
         for (T& element : result.mutable_data<T>().subspan(position * slices.size, slices.size)) {
@@ -188,7 +187,7 @@ absl::Status Scatter(KernelContext& c) {
 }
 
 absl::Status EvaluateScatterNd(KernelContext& c) {
-  return c.attr("combine").s() == "replace" ? Scatter(c) : InFloat32<Scatter>(c);
+  return ScatterNd(c.attrs()).combine() == Combine::kReplace ? Scatter(c) : InFloat32<Scatter>(c);
 }
 
 absl::Status InferPut(TypeContext& c) {
@@ -200,7 +199,7 @@ absl::Status InferPut(TypeContext& c) {
                 element, " cannot be a row of ", buffer);   // C1
   INLET_RETURN_IF_ERROR(CheckScalar(c, 1, DType::kInt64));  // C2
   if (!buffer.has_rank() && !element.has_rank()) return c.Result(buffer);
-  Dims dims = {c.attr("grow").b() ? Dim::Unknown() : buffer.dim(0)};
+  Dims dims = {Put(c.attrs()).grow() ? Dim::Unknown() : buffer.dim(0)};
   for (int axis = 0; axis < std::max(buffer.rank() - 1, element.rank()); ++axis) {
     dims.push_back(Max(buffer.dim(axis + 1), element.dim(axis)));
   }
@@ -223,7 +222,7 @@ absl::Status EvaluatePut(KernelContext& c) {
   const int64_t index = c.operand(1).IntAt(0);
   const Tensor element = c.operand(2);
   Shape shape = c.operand(0).shape();
-  INLET_REQUIRE(index >= 0 && index < (c.attr("grow").b() ? Dim::kLargest : shape[0]), "index ",
+  INLET_REQUIRE(index >= 0 && index < (Put(c.attrs()).grow() ? Dim::kLargest : shape[0]), "index ",
                 index, " is not in [0, ", shape[0], ")");  // C3
   shape[0] = std::max(shape[0], index + 1);
   for (int axis = 1; axis < std::ssize(shape); ++axis) {
@@ -263,9 +262,9 @@ absl::Status EvaluateNonZero(KernelContext& c) {
 constinit const OpDef kGather = {
     .dialect = "core",
     .name = "gather",
-    .operands = "x, indices",
+    .operands = Gather::kOperands,
     .results = "result",
-    .attributes = "axis: int, batch_dims: int",
+    .attributes = Gather::kAttributes,
     .doc =
         R"(`result[b..., p..., i..., q...] = x[b..., p..., indices[b..., i...], q...]`, where `b` are
 the first `batch_dims` axes and `p` the others before `axis`.
@@ -283,7 +282,7 @@ the first `batch_dims` axes and `p` the others before `axis`.
 constinit const OpDef kGatherNd = {
     .dialect = "core",
     .name = "gather_nd",
-    .operands = "x, indices",
+    .operands = GatherNd::kOperands,
     .results = "result",
     .doc =
         R"(`result[i..., q...] = x[indices[i..., 0], ..., indices[i..., n - 1], q...]`, where n is
@@ -300,9 +299,9 @@ the last size of `indices`.
 constinit const OpDef kScatterNd = {
     .dialect = "core",
     .name = "scatter_nd",
-    .operands = "x, indices, updates",
+    .operands = ScatterNd::kOperands,
     .results = "result",
-    .attributes = "combine: string",
+    .attributes = ScatterNd::kAttributes,
     .doc =
         R"(`x`, in which each slice that `gather_nd` would read is combined with its update. Updates
 apply in row-major order, so of those that replace one slice the last wins.
@@ -319,9 +318,9 @@ apply in row-major order, so of those that replace one slice the last wins.
 constinit const OpDef kPut = {
     .dialect = "core",
     .name = "put",
-    .operands = "buffer, index, element",
+    .operands = Put::kOperands,
     .results = "result",
-    .attributes = "grow: bool",
+    .attributes = Put::kAttributes,
     .doc =
         R"(`buffer` with `element` as its row `index`. Along each axis of a row, the shorter of the
 two first gets zeros at its end. With `grow`, rows of zeros are appended until there is a row

@@ -111,7 +111,7 @@ class RandomGraph {
       case 10: return b_.Split(x, axis, 2)[Between(0, 1)];
       case 11: return b_.Put(x, b_.Scalar(0, DType::kInt64), Pick(values_), Between(0, 1) == 0);
       case 12: return b_.ShapeOf(x);
-      case 13: return b_.Reduce(Pick(std::vector{"sum", "prod"}), x, {axis}, Between(0, 1) == 0);
+      case 13: return b_.Reduce(Pick(std::vector{ReduceKind::kSum, ReduceKind::kProd}), x, {axis}, Between(0, 1) == 0);
       case 14: return b_.TopK(x, Number(0)).values;
       case 15: return b_.MatMul(x, x, false, true);
       case 16: return b_.Conv(x, b_.Full({3, 2, 2, 2}, 1, DType::kFloat32), Sliding());

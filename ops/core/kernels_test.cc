@@ -59,6 +59,7 @@ struct Row {
   const OpDef& op;
   std::string_view operands;  // Between semicolons.
   std::string_view expected;  // A tensor, or "!" and part of the error.
+  // Those that it leaves out are false, zero or empty.
   Attributes (*attributes)() = [] { return Attributes(); };
 };
 
@@ -70,7 +71,12 @@ void Check(absl::Span<const Row> rows) {
     std::vector<Tensor> operands;
     for (std::string_view text : absl::StrSplit(row.operands, "; "))
       operands.push_back(Parse(text));
-    const auto results = EvaluateOp(row.op, operands, row.attributes(), Limits());
+    Attributes attributes = row.attributes();
+    for (const AttributeDef& declared : row.op.attributes.List()) {
+      if (declared.optional || attributes.Has(declared.name)) continue;
+      attributes.Set(declared.name, Attribute::Empty(declared.kind));
+    }
+    const auto results = EvaluateOp(row.op, operands, attributes, Limits());
     const std::string actual = results.ok() ? Show(results->front()) : results.status().ToString();
     if (row.expected.starts_with("!")) {
       EXPECT_THAT(actual, HasSubstr(row.expected.substr(1)));

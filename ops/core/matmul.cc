@@ -19,8 +19,8 @@ absl::Status InferMatMul(TypeContext& c) {
   INLET_RETURN_IF_ERROR(CheckRanked(c, 1, 2));
   const Type& a = c.operand(0);
   const Type& b = c.operand(1);
-  const bool transpose_a = c.attr("transpose_a").b();
-  const bool transpose_b = c.attr("transpose_b").b();
+  const bool transpose_a = MatMul(c.attrs()).transpose_a();
+  const bool transpose_b = MatMul(c.attrs()).transpose_b();
   INLET_RETURN_IF_ERROR(c.Unify(a.dim(transpose_a ? -2 : -1), b.dim(transpose_b ? -1 : -2),
                                 "the inner sizes of a matrix product")
                             .status());                                                        // C3
@@ -37,8 +37,9 @@ absl::StatusOr<Tensor> TransposedIf(bool transpose, const Tensor& x) {
 absl::Status EvaluateMatMul(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
   if (c.operand(0).size() == 0 || c.operand(1).size() == 0) return absl::OkStatus();
-  INLET_ASSIGN_OR_RETURN(const Tensor a, TransposedIf(c.attr("transpose_a").b(), c.operand(0)));
-  INLET_ASSIGN_OR_RETURN(const Tensor b, TransposedIf(c.attr("transpose_b").b(), c.operand(1)));
+  const MatMul matmul(c.attrs());
+  INLET_ASSIGN_OR_RETURN(const Tensor a, TransposedIf(matmul.transpose_a(), c.operand(0)));
+  INLET_ASSIGN_OR_RETURN(const Tensor b, TransposedIf(matmul.transpose_b(), c.operand(1)));
   const int64_t k = a.shape().back();
   const int64_t n = b.shape().back();
   // With a single matrix on the right, all of `a` is one tall matrix.
@@ -63,9 +64,9 @@ absl::Status EvaluateMatMul(KernelContext& c) {
 constinit const OpDef kMatMul = {
     .dialect = "core",
     .name = "matmul",
-    .operands = "a, b",
+    .operands = MatMul::kOperands,
     .results = "product",
-    .attributes = "transpose_a: bool, transpose_b: bool",
+    .attributes = MatMul::kAttributes,
     .doc = R"(The products of the matrices in the last two axes of `a` and `b`, each transposed
 first if its attribute says so: `[..., m, k]` and `[..., k, n]` give `[..., m, n]`.
 

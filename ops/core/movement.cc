@@ -21,7 +21,7 @@ void CopyView(const KernelContext& c, IntSpan shape, const Shape& strides, Tenso
 
 absl::Status InferTranspose(TypeContext& c) {
   const Type& x = c.operand(0);
-  const Ints& permutation = c.attr("permutation").ints();
+  const Ints& permutation = Transpose(c.attrs()).permutation();
   Ints axes(x.has_rank() ? x.rank() : permutation.size());
   std::iota(axes.begin(), axes.end(), 0);
   INLET_REQUIRE(axes.size() <= kHighestRank && std::ranges::is_permutation(permutation, axes), "[",
@@ -36,7 +36,8 @@ absl::Status EvaluateTranspose(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0));
   const Shape strides = RowMajorStrides(c.operand(0).shape());
   Shape permuted;
-  for (const int64_t axis : c.attr("permutation").ints()) permuted.push_back(strides[axis]);
+  const Ints& permutation = Transpose(c.attrs()).permutation();
+  for (const int64_t axis : permutation) permuted.push_back(strides[axis]);
   CopyView(c, result->shape(), permuted, *result);
   return absl::OkStatus();
 }
@@ -95,7 +96,7 @@ absl::Status InferConcat(TypeContext& c) {
     INLET_RETURN_IF_ERROR(CheckSameDType(c, 0, i));  // C1
     if (!first->has_rank()) first = &c.operand(i);
   }
-  const int64_t axis = c.attr("axis").i();
+  const int64_t axis = Concat(c.attrs()).axis();
   INLET_RETURN_IF_ERROR(CheckAxis(axis, AxisLimit(*first)));  // C2
   if (!first->has_rank()) return c.Result(*first);
 
@@ -127,8 +128,8 @@ void Place(const Tensor& x, int64_t offset, Tensor& result) {
 
 absl::Status EvaluateConcat(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0));
-  const int axis = static_cast<int>(c.attr("axis").i());
-  const int64_t stride = AxisView(result->shape(), axis).inner;
+  const int axis = static_cast<int>(Concat(c.attrs()).axis());
+  const int64_t stride = AroundAxis(result->shape(), axis).inner;
   int64_t position = 0;
   for (int i = 0; i < c.operand_count(); ++i) {
     Place(c.operand(i), position * stride, *result);
@@ -138,13 +139,14 @@ absl::Status EvaluateConcat(KernelContext& c) {
 }
 
 // How far the first mirrored element is from the edge.
-int64_t MirrorGap(const Attributes& attributes) { return attributes["mode"].s() == "reflect"; }
+int64_t MirrorGap(const Attributes& attributes) {
+  return Pad(attributes).mode() == PadMode::kReflect ? 1 : 0;
+}
 
 absl::Status InferPad(TypeContext& c) {
   const Type& x = c.operand(0);
   INLET_RETURN_IF_ERROR(CheckRanked(c, 0));
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "mode", {"constant", "reflect", "symmetric"}));  // C1
-  const bool mirrors = c.attr("mode").s() != "constant";
+  const bool mirrors = Pad(c.attrs()).mode() != PadMode::kConstant;
   INLET_REQUIRE(c.operand_count() == (mirrors ? 3 : 4),
                 "pad has an element if and only if its mode is constant");  // C2
   if (!mirrors) INLET_RETURN_IF_ERROR(CheckScalar(c, 3, x.dtype()));        // C2
@@ -202,9 +204,9 @@ absl::Status EvaluatePad(KernelContext& c) {
 constinit const OpDef kTranspose = {
     .dialect = "core",
     .name = "transpose",
-    .operands = "x",
+    .operands = Transpose::kOperands,
     .results = "result",
-    .attributes = "permutation: list(int)",
+    .attributes = Transpose::kAttributes,
     .doc = R"(Axis i of the result is axis `permutation[i]` of `x`.
 
 (C1) `permutation` names each axis of `x` once.)",
@@ -216,7 +218,7 @@ constinit const OpDef kTranspose = {
 constinit const OpDef kBroadcast = {
     .dialect = "core",
     .name = "broadcast",
-    .operands = "x, shape",
+    .operands = Broadcast::kOperands,
     .results = "result",
     .doc = R"(`x`, repeated along new leading axes and along its axes of size 1 to fill `shape`.
 
@@ -229,7 +231,7 @@ constinit const OpDef kBroadcast = {
 constinit const OpDef kTile = {
     .dialect = "core",
     .name = "tile",
-    .operands = "x, multiples",
+    .operands = Tile::kOperands,
     .results = "result",
     .doc = R"(`multiples[i]` copies of the whole of `x`, end to end, along each axis i.
 
@@ -242,9 +244,9 @@ constinit const OpDef kTile = {
 constinit const OpDef kConcat = {
     .dialect = "core",
     .name = "concat",
-    .operands = "values...",
+    .operands = Concat::kOperands,
     .results = "result",
-    .attributes = "axis: int",
+    .attributes = Concat::kAttributes,
     .doc = R"(The values, end to end along `axis`.
 
 (C1) There is at least one value, and all have one dtype.
@@ -257,9 +259,9 @@ constinit const OpDef kConcat = {
 constinit const OpDef kPad = {
     .dialect = "core",
     .name = "pad",
-    .operands = "x, low, high, element?",
+    .operands = Pad::kOperands,
     .results = "result",
-    .attributes = "mode: string",
+    .attributes = Pad::kAttributes,
     .doc = R"(`x` with `low[i]` elements before it and `high[i]` after it along each axis i. Padding
 [1, 2, 3] with two before gives [e, e, 1, 2, 3] in the mode "constant", where e is `element`;
 [3, 2, 1, 2, 3] in the mode "reflect"; and [2, 1, 1, 2, 3] in the mode "symmetric".

@@ -103,7 +103,7 @@ absl::Status EvaluateNms(KernelContext& c) {
 constinit const OpDef kNms = {
     .dialect = "core",
     .name = "nms",
-    .operands = "boxes, scores, max_count, iou_threshold, score_threshold, sigma?",
+    .operands = Nms::kOperands,
     .results = "indices, selected_scores",
     .doc = R"(Greedy non-max suppression. Up to `max_count` times, it selects the box with the
 highest score above `score_threshold`, the first of equals, and drops the boxes whose intersection

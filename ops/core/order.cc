@@ -104,7 +104,7 @@ absl::Status EvaluateSearchSorted(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
   INLET_ASSIGN_OR_RETURN(const Tensor values, Convert(c.operand(1), Widest(c.operand(1).dtype())));
   const int64_t n = c.operand(0).dim(1);
-  const bool right = c.attr("right").b();
+  const bool right = SearchSorted(c.attrs()).right();
   return VisitWidened<kReals>(c.operand(0), [&]<typename T>(absl::Span<const T> sorted) {
     for (int64_t i = 0; i < values.size(); ++i) {
       const absl::Span<const T> row = sorted.subspan(i / values.dim(1) * n, n);
@@ -122,7 +122,7 @@ absl::Status EvaluateSearchSorted(KernelContext& c) {
 constinit const OpDef kTopK = {
     .dialect = "core",
     .name = "top_k",
-    .operands = "x, k",
+    .operands = TopK::kOperands,
     .results = "values, indices",
     .doc = R"(The `k` largest elements along the last axis, descending, and their int64 indices.
 Equal elements keep their order, and NaN is the largest.
@@ -150,9 +150,9 @@ distinct.
 constinit const OpDef kSearchSorted = {
     .dialect = "core",
     .name = "search_sorted",
-    .operands = "sorted, values",
+    .operands = SearchSorted::kOperands,
     .results = "indices",
-    .attributes = "right: bool",
+    .attributes = SearchSorted::kAttributes,
     .doc = R"(For each of `values`, the int64 number of elements in its row of `sorted` that are
 smaller, or with `right`, not larger. The rows must ascend, which is not checked.
 

@@ -10,10 +10,10 @@ namespace inlet::core {
 namespace {
 
 absl::Status InferPool(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "kind", {"max", "avg"}));  // C1
-  INLET_RETURN_IF_ERROR(CheckDType(c, 0, c.attr("kind").s() == "max" ? kReals : kFloats));
-  INLET_ASSIGN_OR_RETURN(const Window window, CheckedWindow(c));  // C2
-  const Ints& size = c.attr("size").ints();
+  const Pool pool(c.attrs());
+  INLET_RETURN_IF_ERROR(CheckDType(c, 0, pool.kind() == PoolKind::kMax ? kReals : kFloats));  // C1
+  INLET_ASSIGN_OR_RETURN(const Window window, CheckedWindow(c));                              // C2
+  const Ints& size = pool.size();
   INLET_REQUIRE(size.size() == window.strides.size(), "size must have ", window.strides.size(),
                 " entries, not ", size.size());  // C3
   const Dims taps(size.begin(), size.end());
@@ -49,12 +49,12 @@ absl::Status EvaluatePool(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
   if (result->size() == 0) return absl::OkStatus();
   const Tensor& feature = c.operand(0);
-  const Window window = Window::From(c.attrs());
-  Sliding sliding(window, IntSpan(feature.shape()).subspan(window.spatial_axis(0)),
-                  c.attr("size").ints());
+  const Pool pool(c.attrs());
+  const Window window = pool.window();
+  Sliding sliding(window, IntSpan(feature.shape()).subspan(window.spatial_axis(0)), pool.size());
   // With the channels first, each is an image of its own.
   const int64_t channels = window.channels_first ? 1 : feature.shape().back();
-  const auto pool =
+  const auto slide =
       [&]<typename T>(void (*take)(absl::Span<const Sliding::Read>, const T*, absl::Span<T>)) {
         for (int64_t row = 0; row < result->size() / channels; ++row) {
           const int64_t image = row / sliding.positions() * sliding.elements() * channels;
@@ -63,10 +63,10 @@ absl::Status EvaluatePool(KernelContext& c) {
         }
         return absl::OkStatus();
       };
-  if (c.attr("kind").s() == "avg") {
-    return Dispatch<kFloats>(feature.dtype(), [&]<typename T>(T) { return pool(TakeAverage<T>); });
+  if (pool.kind() == PoolKind::kAverage) {
+    return Dispatch<kFloats>(feature.dtype(), [&]<typename T>(T) { return slide(TakeAverage<T>); });
   }
-  return Dispatch<kReals>(feature.dtype(), [&]<typename T>(T) { return pool(TakeLargest<T>); });
+  return Dispatch<kReals>(feature.dtype(), [&]<typename T>(T) { return slide(TakeLargest<T>); });
 }
 
 }  // namespace
@@ -74,11 +74,9 @@ absl::Status EvaluatePool(KernelContext& c) {
 constinit const OpDef kPool = {
     .dialect = "core",
     .name = "pool",
-    .operands = "feature",
+    .operands = Pool::kOperands,
     .results = "result",
-    .attributes =
-        "layout: string, strides: list(int), dilations: list(int), pad_low?: list(int), "
-        "pad_high?: list(int), same?: bool, kind: string, size: list(int)",
+    .attributes = Pool::kAttributes,
     .doc = R"(For each channel, the largest element or the average under a window of `size` taps
 that slides as in `conv`. Padding is never selected or counted. Nor are NaN and -inf selected: a
 window of only those gives the lowest finite number, which for 16-bit floats is that of float32.

@@ -11,16 +11,17 @@
 namespace inlet::core {
 namespace {
 
-// Operand 0 has one of these dtypes, and the attribute `axis` is one of its axes.
-absl::Status CheckAlongAxis(const TypeContext& c, DTypes allowed) {
+// Operand 0 has one of these dtypes, and `axis` is one of its axes.
+absl::Status CheckAlongAxis(const TypeContext& c, DTypeSet allowed, int64_t axis) {
   INLET_RETURN_IF_ERROR(CheckDType(c, 0, allowed));
   INLET_RETURN_IF_ERROR(CheckRanked(c, 0));
-  return CheckAxis(c.attr("axis").i(), c.operand(0).rank());
+  return CheckAxis(axis, c.operand(0).rank());
 }
 
 // Visits each line along `axis` of a tensor that is not empty, with the line's number and the
 // offset of its first element.
-void ForEachLine(const AxisView& view, absl::FunctionRef<void(int64_t line, int64_t first)> visit) {
+void ForEachLine(const AroundAxis& view,
+                 absl::FunctionRef<void(int64_t line, int64_t first)> visit) {
   for (int64_t line = 0; line < view.outer * view.inner; ++line) {
     visit(line, line / view.inner * view.size * view.inner + line % view.inner);
   }
@@ -33,12 +34,11 @@ Shape ReducedStrides(const Shape& shape, const Ints& axes) {
   return BroadcastStrides(kept, shape);
 }
 
-Dims ReduceContent(std::string_view kind, const Dims& content, const Shape& shape,
-                   const Ints& axes) {
+Dims ReduceContent(ReduceKind kind, const Dims& content, const Shape& shape, const Ints& axes) {
   const auto combine = [kind](Dim a, Dim b) {
-    if (kind == "sum") return a + b;
-    if (kind == "prod") return a * b;
-    return kind == "max" || kind == "any" ? Max(a, b) : Min(a, b);
+    if (kind == ReduceKind::kSum) return a + b;
+    if (kind == ReduceKind::kProd) return a * b;
+    return kind == ReduceKind::kMax || kind == ReduceKind::kAny ? Max(a, b) : Min(a, b);
   };
   const Shape strides = ReducedStrides(shape, axes);
   Dims reduced;
@@ -56,27 +56,29 @@ Dims ReduceContent(std::string_view kind, const Dims& content, const Shape& shap
   return reduced;
 }
 
+DTypeSet Reducible(ReduceKind kind) {
+  if (kind == ReduceKind::kAny || kind == ReduceKind::kAll) return kBools;
+  return kind == ReduceKind::kMax || kind == ReduceKind::kMin ? kReals : kNumbers;
+}
+
 absl::Status InferReduce(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(
-      CheckChoice(c, "kind", {"sum", "prod", "mean", "max", "min", "any", "all"}));  // C1
-  const std::string& kind = c.attr("kind").s();
-  const DTypes numbers = kind == "max" || kind == "min" ? kReals : kNumbers;
-  INLET_RETURN_IF_ERROR(CheckDType(c, 0, kind == "any" || kind == "all" ? kBools : numbers));
+  const ReduceKind kind = Reduce(c.attrs()).kind();
+  INLET_RETURN_IF_ERROR(CheckDType(c, 0, Reducible(kind)));  // C1
   const Type& x = c.operand(0);
-  const Ints& axes = c.attr("axes").ints();
+  const Ints& axes = Reduce(c.attrs()).axes();
   INLET_RETURN_IF_ERROR(CheckRanked(c, 0));  // C2
   INLET_RETURN_IF_ERROR(CheckAxes(axes, x.rank()));
   Dims dims;
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (!std::ranges::binary_search(axes, axis)) {
       dims.push_back(x.dim(axis));
-    } else if (c.attr("keep_dims").b()) {
+    } else if (Reduce(c.attrs()).keep_dims()) {
       dims.push_back(1);
     }
   }
   const Type result(x.dtype(), std::move(dims));
   const std::optional<Shape> shape = x.StaticShape();
-  if (x.content() == nullptr || !shape || kind == "mean") return c.Result(result);
+  if (x.content() == nullptr || !shape || kind == ReduceKind::kMean) return c.Result(result);
   return c.Result(result.WithContent(ReduceContent(kind, *x.content(), *shape, axes)));
 }
 
@@ -92,31 +94,32 @@ T Extreme(DType dtype, bool greatest) {
 }
 
 template <typename T>
-void Reduce(const KernelContext& c, absl::Span<const T> x, absl::Span<T> totals) {
+void ReduceInto(const KernelContext& c, absl::Span<const T> x, absl::Span<T> totals) {
   const Shape& shape = c.operand(0).shape();
   const auto fold = [&](T identity, auto combine) {
     std::ranges::fill(totals, identity);
     if (x.empty()) return;
-    ForEachRun(shape, {ReducedStrides(shape, c.attr("axes").ints())}, [&](const Run& run) {
+    ForEachRun(shape, {ReducedStrides(shape, Reduce(c.attrs()).axes())}, [&](const Run& run) {
       const T* in = &x[run.position];
       T* out = &totals[run.offsets[0]];
       const int64_t step = run.steps[0];
       for (int64_t i = 0; i < run.length; ++i) out[i * step] = combine(out[i * step], in[i]);
     });
   };
-  const std::string& kind = c.attr("kind").s();
-  if (kind == "sum" || kind == "mean") fold(T{0}, [](T a, T b) { return WrappingAdd(a, b); });
-  if (kind == "prod") fold(T{1}, [](T a, T b) { return WrappingMul(a, b); });
+  const ReduceKind kind = Reduce(c.attrs()).kind();
+  if (kind == ReduceKind::kSum || kind == ReduceKind::kMean)
+    fold(T{0}, [](T a, T b) { return WrappingAdd(a, b); });
+  if (kind == ReduceKind::kProd) fold(T{1}, [](T a, T b) { return WrappingMul(a, b); });
   if constexpr (!ComplexNumber<T>) {
     const DType dtype = c.operand(0).dtype();
-    if (kind == "max" || kind == "any") {
+    if (kind == ReduceKind::kMax || kind == ReduceKind::kAny) {
       fold(Extreme<T>(dtype, false), [](T a, T b) { return Larger(a, b); });
     }
-    if (kind == "min" || kind == "all") {
+    if (kind == ReduceKind::kMin || kind == ReduceKind::kAll) {
       fold(Extreme<T>(dtype, true), [](T a, T b) { return Smaller(a, b); });
     }
   }
-  if (kind != "mean" || (std::integral<T> && x.empty())) return;
+  if (kind != ReduceKind::kMean || (std::integral<T> && x.empty())) return;
   using Count = std::conditional_t<std::integral<T>, T, double>;
   const size_t count = x.size() / totals.size();
   for (T& total : totals) total /= static_cast<Count>(count);
@@ -138,13 +141,12 @@ absl::Status EvaluateWidened(KernelContext& c, Compute compute) {
 }
 
 absl::Status EvaluateReduce(KernelContext& c) {
-  return EvaluateWidened(c, [&](auto x, auto totals) { Reduce(c, x, totals); });
+  return EvaluateWidened(c, [&](auto x, auto totals) { ReduceInto(c, x, totals); });
 }
 
 absl::Status InferArgReduce(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "kind", {"max", "min"}));  // C1
-  INLET_RETURN_IF_ERROR(CheckAlongAxis(c, kReals | kBools));      // C2
-  const int64_t axis = c.attr("axis").i();
+  const int64_t axis = ArgReduce(c.attrs()).axis();
+  INLET_RETURN_IF_ERROR(CheckAlongAxis(c, kReals | kBools, axis));  // C2
   Dims dims = c.operand(0).dims();
   INLET_REQUIRE(dims[axis] != 0, "axis ", axis, " of ", c.operand(0), " is empty");  // C3
   dims.erase(dims.begin() + axis);
@@ -153,8 +155,8 @@ absl::Status InferArgReduce(TypeContext& c) {
 
 absl::Status EvaluateArgReduce(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
-  const AxisView view(c.operand(0).shape(), c.attr("axis").i());
-  const bool least = c.attr("kind").s() == "min";
+  const AroundAxis view(c.operand(0).shape(), ArgReduce(c.attrs()).axis());
+  const bool least = ArgReduce(c.attrs()).kind() == ArgReduceKind::kMin;
   return VisitWidened<kReals>(c.operand(0), [&]<typename T>(absl::Span<const T> x) {
     ForEachLine(view, [&](int64_t line, int64_t first) {
       T best = Extreme<T>(c.operand(0).dtype(), least);
@@ -171,16 +173,15 @@ absl::Status EvaluateArgReduce(KernelContext& c) {
 }
 
 absl::Status InferCumulate(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "kind", {"sum", "prod"}));  // C1
-  INLET_RETURN_IF_ERROR(CheckAlongAxis(c, kNumbers));              // C2
+  INLET_RETURN_IF_ERROR(CheckAlongAxis(c, kNumbers, Cumulate(c.attrs()).axis()));  // C2
   return c.Result(c.operand(0).WithoutContent());
 }
 
 absl::Status EvaluateCumulate(KernelContext& c) {
-  const AxisView view(c.operand(0).shape(), c.attr("axis").i());
-  const bool sum = c.attr("kind").s() == "sum";
-  const bool exclusive = c.attr("exclusive").b();
-  const bool reverse = c.attr("reverse").b();
+  const AroundAxis view(c.operand(0).shape(), Cumulate(c.attrs()).axis());
+  const bool sum = Cumulate(c.attrs()).kind() == CumulateKind::kSum;
+  const bool exclusive = Cumulate(c.attrs()).exclusive();
+  const bool reverse = Cumulate(c.attrs()).reverse();
   return EvaluateWidened(c, [&]<typename T>(absl::Span<const T> x, absl::Span<T> result) {
     ForEachLine(view, [&](int64_t, int64_t first) {
       T total = sum ? T{0} : T{1};
@@ -195,14 +196,14 @@ absl::Status EvaluateCumulate(KernelContext& c) {
 }
 
 absl::Status InferSoftmax(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(CheckAlongAxis(c, kFloats));  // C1
+  INLET_RETURN_IF_ERROR(CheckAlongAxis(c, kFloats, Softmax(c.attrs()).axis()));  // C1
   return c.Result(c.operand(0));
 }
 
 absl::Status EvaluateSoftmax(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
   if (result->size() == 0) return absl::OkStatus();
-  const AxisView view(result->shape(), c.attr("axis").i());
+  const AroundAxis view(result->shape(), Softmax(c.attrs()).axis());
   const bool logarithm = &c.op() == &kLogSoftmax;
   return Dispatch<kFloats>(result->dtype(), [&]<typename T>(T) {
     ForEachLine(view, [&](int64_t, int64_t first) {
@@ -227,9 +228,9 @@ absl::Status EvaluateSoftmax(KernelContext& c) {
 constinit const OpDef kReduce = {
     .dialect = "core",
     .name = "reduce",
-    .operands = "x",
+    .operands = Reduce::kOperands,
     .results = "result",
-    .attributes = "kind: string, axes: list(int), keep_dims: bool",
+    .attributes = Reduce::kAttributes,
     .doc = R"(Combines the elements of `x` along `axes`, which disappear, or with `keep_dims` get
 size 1. Integer sums and products wrap around; an integer mean sums in 64 bits and truncates. NaN
 wins in "max" and "min". No elements give the identity of the operation (an infinity for "max" and
@@ -245,9 +246,9 @@ wins in "max" and "min". No elements give the identity of the operation (an infi
 constinit const OpDef kArgReduce = {
     .dialect = "core",
     .name = "arg_reduce",
-    .operands = "x",
+    .operands = ArgReduce::kOperands,
     .results = "index",
-    .attributes = "kind: string, axis: int",
+    .attributes = ArgReduce::kAttributes,
     .doc = R"(The int64 index of the first largest or smallest element along `axis`, which
 disappears. A NaN counts as the infinity that loses.
 
@@ -261,9 +262,9 @@ disappears. A NaN counts as the infinity that loses.
 constinit const OpDef kCumulate = {
     .dialect = "core",
     .name = "cumulate",
-    .operands = "x",
+    .operands = Cumulate::kOperands,
     .results = "result",
-    .attributes = "kind: string, axis: int, exclusive: bool, reverse: bool",
+    .attributes = Cumulate::kAttributes,
     .doc = R"(Running sums or products along `axis`, from its end if `reverse`. With `exclusive`,
 each leaves out the element at its own place.
 
@@ -276,9 +277,9 @@ each leaves out the element at its own place.
 constinit const OpDef kSoftmax = {
     .dialect = "core",
     .name = "softmax",
-    .operands = "x",
+    .operands = Softmax::kOperands,
     .results = "result",
-    .attributes = "axis: int",
+    .attributes = Softmax::kAttributes,
     .doc = R"(`exp(x - m) / sum(exp(x - m))`, with the sum and the maximum `m` taken along `axis`.
 
 (C1) `x` holds floats, and `axis` is one of its axes.)",
@@ -289,9 +290,9 @@ constinit const OpDef kSoftmax = {
 constinit const OpDef kLogSoftmax = {
     .dialect = "core",
     .name = "log_softmax",
-    .operands = "x",
+    .operands = LogSoftmax::kOperands,
     .results = "result",
-    .attributes = "axis: int",
+    .attributes = LogSoftmax::kAttributes,
     .doc = R"(`x - m - log(sum(exp(x - m)))`, with the sum and the maximum `m` taken along `axis`.
 
 (C1) `x` holds floats, and `axis` is one of its axes.)",

@@ -11,19 +11,15 @@
 namespace inlet::core {
 namespace {
 
-int HeightAxis(const Attributes& attributes) { return attributes["layout"].s() == "NCHW" ? 2 : 1; }
-
 absl::Status InferResize(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "layout", {"NHWC", "NCHW"}));  // C1
-  INLET_RETURN_IF_ERROR(CheckRank(c, 0, 4));
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "method", {"nearest", "linear", "cubic"}));  // C2
-  INLET_RETURN_IF_ERROR(CheckDType(c, 0, c.attr("method").s() == "nearest" ? kAnyData : kFloats));
-  INLET_RETURN_IF_ERROR(
-      CheckChoice(c, "coordinates", {"asymmetric", "align_corners", "half_pixel"}));  // C3
-  INLET_ASSIGN_OR_RETURN(const Dims sizes, VectorOperand(c, 1, 2));                   // C4
+  const Resize resize(c.attrs());
+  INLET_RETURN_IF_ERROR(CheckRank(c, 0, 4));  // C1
+  const bool only_copies = resize.method() == ResizeMethod::kNearest;
+  INLET_RETURN_IF_ERROR(CheckDType(c, 0, only_copies ? kAnyData : kFloats));  // C2
+  INLET_ASSIGN_OR_RETURN(const Dims sizes, VectorOperand(c, 1, 2));           // C4
   Dims dims = c.operand(0).dims();
   for (int i = 0; i < 2; ++i) {
-    Dim& size = dims[HeightAxis(c.attrs()) + i];
+    Dim& size = dims[resize.height_axis() + i];
     INLET_REQUIRE(size != 0 && !ProvablyLess(sizes[i], 1), "cannot resize an axis of ", size,
                   " elements to ", sizes[i]);
     size = sizes[i];
@@ -41,10 +37,10 @@ class Sampler {
   };
   using Taps = absl::InlinedVector<Tap, 4>;
 
-  Sampler(const Attributes& attributes, int64_t from, int64_t to)
-      : cubic_(attributes["method"].s() == "cubic"),
-        align_corners_(attributes["coordinates"].s() == "align_corners"),
-        half_pixel_(attributes["coordinates"].s() == "half_pixel"),
+  Sampler(const Resize& resize, int64_t from, int64_t to)
+      : cubic_(resize.method() == ResizeMethod::kCubic),
+        align_corners_(resize.coordinates() == Coordinates::kAlignCorners),
+        half_pixel_(resize.coordinates() == Coordinates::kHalfPixel),
         size_(from),
         scale_(align_corners_ && to > 1 ? static_cast<float>(from - 1) / static_cast<float>(to - 1)
                                         : static_cast<float>(from) / static_cast<float>(to)) {}
@@ -94,10 +90,11 @@ absl::Status EvaluateResize(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * result, c.Allocate(0));
   if (result->size() == 0) return absl::OkStatus();
   const Tensor& x = c.operand(0);
-  const int axis = HeightAxis(c.attrs());
+  const Resize resize(c.attrs());
+  const int axis = resize.height_axis();
   const int64_t height = x.dim(axis), width = x.dim(axis + 1);
-  const Sampler rows(c.attrs(), height, result->dim(axis));
-  const Sampler columns(c.attrs(), width, result->dim(axis + 1));
+  const Sampler rows(resize, height, result->dim(axis));
+  const Sampler columns(resize, width, result->dim(axis + 1));
   // With the channels first, each is an image of its own.
   const int64_t channels = CountBetween(x.shape(), axis + 2, 4);
   const Shape pixels = {CountBetween(x.shape(), 0, axis), result->dim(axis), result->dim(axis + 1)};
@@ -105,7 +102,7 @@ absl::Status EvaluateResize(KernelContext& c) {
   const auto source = [&](int64_t row, int64_t column) {
     return ((pixel[0] * height + row) * width + column) * channels;
   };
-  if (c.attr("method").s() == "nearest") {
+  if (resize.method() == ResizeMethod::kNearest) {
     const int64_t bytes = ByteSize(x.dtype());
     for (int64_t done = 0; done < result->size(); done += channels, NextIndex(pixel, pixels)) {
       const int64_t from = source(rows.Nearest(pixel[1]), columns.Nearest(pixel[2]));
@@ -134,9 +131,9 @@ absl::Status EvaluateResize(KernelContext& c) {
 constinit const OpDef kResize = {
     .dialect = "core",
     .name = "resize",
-    .operands = "x, sizes",
+    .operands = Resize::kOperands,
     .results = "result",
-    .attributes = "layout: string, method: string, coordinates: string",
+    .attributes = Resize::kAttributes,
     .doc = R"(Resamples the height and the width of `x` to `sizes`, without antialiasing. From `n`
 elements to `m`, element `i` lies at this place, computed in float32:
 

@@ -19,7 +19,7 @@ std::string Describe(const TypeContext& c, int i) {
                       c.op().name);
 }
 
-std::string Describe(DTypes set) {
+std::string Describe(DTypeSet set) {
   std::vector<std::string_view> kinds;
   if ((set & kBools) != 0) kinds.emplace_back("booleans");
   if ((set & kIntegers) == kIntegers) kinds.emplace_back("integers");
@@ -52,7 +52,7 @@ Dims Elements(const TypeContext& c, int i, int64_t length) {
 
 }  // namespace
 
-absl::Status CheckDType(const TypeContext& c, int i, DTypes allowed) {
+absl::Status CheckDType(const TypeContext& c, int i, DTypeSet allowed) {
   const DType dtype = c.operand(i).dtype();
   INLET_REQUIRE(dtype != DType::kUnknown, "the dtype of ", Describe(c, i),
                 " is not known: it comes from an opaque call, which needs a type rule");
@@ -104,12 +104,10 @@ absl::Status CheckAxes(absl::Span<const int64_t> axes, int64_t rank) {
   return absl::OkStatus();
 }
 
-absl::Status CheckChoice(const TypeContext& c, std::string_view name,
+absl::Status CheckLayout(std::string_view name, std::string_view layout,
                          std::initializer_list<std::string_view> choices) {
-  const std::string& value = c.attr(name).s();
-  INLET_REQUIRE(std::ranges::find(choices, value) != choices.end(), "the ", name, " of ",
-                c.op().name, " must be one of ", absl::StrJoin(choices, ", "), ", not ",
-                Quoted(value));
+  INLET_REQUIRE(std::ranges::find(choices, layout) != choices.end(), "attribute ", Quoted(name),
+                " must be one of ", absl::StrJoin(choices, ", "), ", not ", Quoted(layout));
   return absl::OkStatus();
 }
 
@@ -150,12 +148,24 @@ absl::StatusOr<Dims> BroadcastDims(absl::Span<const Dim> a, absl::Span<const Dim
     const Dim y = b[b.size() - back];
     INLET_REQUIRE(!x.is_static() || !y.is_static() || x == y || x == 1 || y == 1, "shapes ",
                   ToString(a), " and ", ToString(b), " do not broadcast: ", x, " against ", y);
-    dims[dims.size() - back] = Broadcast(x, y);
+    dims[dims.size() - back] = inlet::Broadcast(x, y);
   }
   return dims;
 }
 
-// The kernel moves numbers that stand for the elements.
+// The content of a type is what is known of a small integer tensor's elements, as dimensions. The
+// shape of a float32[batch, 8, n] has the content [batch, 8, n], and it must survive slicing and
+// concatenating for a later reshape to know its result.
+//
+// A kernel cannot move symbols, but it can move their places in a list. So no operator needs a
+// second rule for content. For `concat([batch, 8], [n])`:
+//
+//   1. List the elements of the moved operands:  elements = [batch, 8, n]
+//   2. Replace each by its place in that list:   the operands become [0, 1] and [2]
+//   3. Run the operator's own kernel on those:   it gives [0, 1, 2]
+//   4. Look each place up again:                 the result's content is [batch, 8, n]
+//
+// A slice that reverses that result would give the places [2, 1, 0], and so [n, 8, batch].
 Type WithMovedContent(const TypeContext& c, const Type& result, uint64_t moved) {
   if (c.operand_count() > std::numeric_limits<uint64_t>::digits) return result;
   const auto is_moved = [&](int i) { return (moved >> i & 1) != 0; };
@@ -177,17 +187,17 @@ Type WithMovedContent(const TypeContext& c, const Type& result, uint64_t moved) 
       operands.push_back(*c.constant(i));
       continue;
     }
-    Ints numbers(type.ElementCount().value());
-    std::iota(numbers.begin(), numbers.end(), elements.size());
-    for (size_t k = 0; k < numbers.size(); ++k) {
+    Ints places(type.ElementCount().value());
+    std::iota(places.begin(), places.end(), elements.size());
+    for (size_t k = 0; k < places.size(); ++k) {
       elements.push_back(type.content() != nullptr ? (*type.content())[k] : Dim::Unknown());
     }
-    operands.push_back(Tensor::FromInts(DType::kInt16, *type.StaticShape(), numbers));
+    operands.push_back(Tensor::FromInts(DType::kInt16, *type.StaticShape(), places));
   }
-  const auto numbers = EvaluateOp(c.op(), operands, c.attrs(), Limits());
-  if (!numbers.ok()) return result;
+  const auto results = EvaluateOp(c.op(), operands, c.attrs(), Limits());
+  if (!results.ok()) return result;
   Dims content;
-  for (const int64_t number : numbers->front().ToInts()) content.push_back(elements[number]);
+  for (const int64_t place : results->front().ToInts()) content.push_back(elements[place]);
   return result.WithContent(std::move(content));
 }
 

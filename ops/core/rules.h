@@ -17,7 +17,7 @@
 // declares.
 namespace inlet::core {
 
-absl::Status CheckDType(const TypeContext& c, int i, DTypes allowed);
+absl::Status CheckDType(const TypeContext& c, int i, DTypeSet allowed);
 absl::Status CheckSameDType(const TypeContext& c, int i, int j);
 // The rank is known, and at least `least`.
 absl::Status CheckRanked(const TypeContext& c, int i, int least = 0);
@@ -34,8 +34,8 @@ inline int AxisLimit(const Type& type) { return type.has_rank() ? type.rank() : 
 absl::Status CheckAxis(int64_t axis, int64_t rank);
 // Each in [0, rank), and strictly ascending.
 absl::Status CheckAxes(absl::Span<const int64_t> axes, int64_t rank);
-// The string attribute `name` is one of `choices`.
-absl::Status CheckChoice(const TypeContext& c, std::string_view name,
+// The attribute `name`, whose value is `layout`, is one of the `choices` that suit the rank.
+absl::Status CheckLayout(std::string_view name, std::string_view layout,
                          std::initializer_list<std::string_view> choices);
 
 // The value of an int64 scalar operand, which may be unknown.
@@ -51,8 +51,9 @@ absl::Status CheckSizes(absl::Span<const Dim> sizes, std::string_view what);
 // NumPy's broadcasting.
 absl::StatusOr<Dims> BroadcastDims(absl::Span<const Dim> a, absl::Span<const Dim> b);
 
-// For an operator that only rearranges elements: `result` with the content that its kernel makes of
-// that of the operands in the bit set `moved`, if the other operands are constants.
+// For an operator that only rearranges the elements of some operands: `result`, with the content
+// that it gets from theirs. Bit i of `moved` is set if operand i is one of those. The other
+// operands must be constants, or the result has no content.
 Type WithMovedContent(const TypeContext& c, const Type& result, uint64_t moved = 1);
 
 // Whether values of `type` are small enough to carry content.

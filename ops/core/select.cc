@@ -53,7 +53,7 @@ absl::Status EvaluateClamp(KernelContext& c) {
 constinit const OpDef kSelect = {
     .dialect = "core",
     .name = "select",
-    .operands = "condition, on_true, on_false",
+    .operands = Select::kOperands,
     .results = "result",
     .doc = R"(`on_true` where `condition` holds, and `on_false` elsewhere. The element that is not
 chosen has no effect, even if it is NaN.
@@ -69,7 +69,7 @@ chosen has no effect, even if it is NaN.
 constinit const OpDef kClamp = {
     .dialect = "core",
     .name = "clamp",
-    .operands = "x, low, high",
+    .operands = Clamp::kOperands,
     .results = "result",
     .doc = R"(min(max(x, low), high); NaN if any of them is.
 

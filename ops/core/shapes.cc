@@ -110,7 +110,7 @@ absl::Status InferReshape(TypeContext& c) {
 
 absl::Status InferSqueeze(TypeContext& c) {
   const Type& x = c.operand(0);
-  const Ints& axes = c.attr("axes").ints();
+  const Ints& axes = Squeeze(c.attrs()).axes();
   INLET_RETURN_IF_ERROR(CheckAxes(axes, AxisLimit(x)));  // C1
   if (!x.has_rank()) return c.Result(x);
   Dims dims;
@@ -127,7 +127,7 @@ absl::Status InferSqueeze(TypeContext& c) {
 
 absl::Status InferExpandDims(TypeContext& c) {
   const Type& x = c.operand(0);
-  const Ints& axes = c.attr("axes").ints();
+  const Ints& axes = ExpandDims(c.attrs()).axes();
   INLET_RETURN_IF_ERROR(CheckAxes(axes, AxisLimit(x) + std::ssize(axes)));  // C1
   if (!x.has_rank()) return c.Result(x);
   Dims dims = x.dims();
@@ -137,7 +137,7 @@ absl::Status InferExpandDims(TypeContext& c) {
 
 absl::Status InferBitcast(TypeContext& c) {
   const Type& x = c.operand(0);
-  const DType dtype = c.attr("dtype").dtype();
+  const DType dtype = Bitcast(c.attrs()).dtype();
   INLET_RETURN_IF_ERROR(CheckDType(c, 0, kNumbers));            // C1
   INLET_REQUIRE(IsNumber(dtype), "cannot bitcast to ", dtype);  // C1
   if (!x.has_rank()) return c.Result(Type(dtype));
@@ -191,7 +191,7 @@ constinit const OpDef kShape = {
 constinit const OpDef kEnsureShape = {
     .dialect = "core",
     .name = "ensure_shape",
-    .operands = "x, shape",
+    .operands = EnsureShape::kOperands,
     .results = "result",
     .doc = R"(`x` itself, once its shape has been checked.
 
@@ -205,7 +205,7 @@ constinit const OpDef kEnsureShape = {
 constinit const OpDef kReshape = {
     .dialect = "core",
     .name = "reshape",
-    .operands = "x, shape",
+    .operands = Reshape::kOperands,
     .results = "result",
     .doc =
         R"(The elements of `x`, in row-major order, in another shape. A size of -1 is the number of
@@ -224,9 +224,9 @@ left out, and need not be the size that the type states for it.
 constinit const OpDef kSqueeze = {
     .dialect = "core",
     .name = "squeeze",
-    .operands = "x",
+    .operands = Squeeze::kOperands,
     .results = "result",
-    .attributes = "axes: list(int)",
+    .attributes = Squeeze::kAttributes,
     .doc = R"(`x` without `axes`.
 
 (C1) `axes` are axes of `x`, in ascending order.
@@ -238,9 +238,9 @@ constinit const OpDef kSqueeze = {
 constinit const OpDef kExpandDims = {
     .dialect = "core",
     .name = "expand_dims",
-    .operands = "x",
+    .operands = ExpandDims::kOperands,
     .results = "result",
-    .attributes = "axes: list(int)",
+    .attributes = ExpandDims::kAttributes,
     .doc = R"(`x` with new axes of size 1.
 
 (C1) `axes` are axes of the result, in ascending order.)",
@@ -251,9 +251,9 @@ constinit const OpDef kExpandDims = {
 constinit const OpDef kBitcast = {
     .dialect = "core",
     .name = "bitcast",
-    .operands = "x",
+    .operands = Bitcast::kOperands,
     .results = "result",
-    .attributes = "dtype: type",
+    .attributes = Bitcast::kAttributes,
     .doc =
         R"(The little-endian bytes of `x`, read as `dtype`. A narrower `dtype` adds a last axis for
 the pieces of each element, and a wider one uses up the last axis.

@@ -53,7 +53,7 @@ absl::StatusOr<Dims> Bounds(const TypeContext& c, int i, int64_t length) {
 
 absl::Status InferSlice(TypeContext& c) {
   const Type& x = c.operand(0);
-  const Ints& axes = c.attr("axes").ints();
+  const Ints& axes = Slice(c.attrs()).axes();
   Ints sorted = axes;
   std::ranges::sort(sorted);
   INLET_RETURN_IF_ERROR(CheckAxes(sorted, AxisLimit(x)));                          // C1
@@ -73,7 +73,7 @@ absl::Status EvaluateSlice(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0));
   if (result->size() == 0) return absl::OkStatus();
   const Tensor& x = c.operand(0);
-  const Ints& axes = c.attr("axes").ints();
+  const Ints& axes = Slice(c.attrs()).axes();
   Shape strides = RowMajorStrides(x.shape());
   int64_t offset = 0;
   for (int i = 0; i < std::ssize(axes); ++i) {
@@ -94,9 +94,9 @@ absl::Status EvaluateSlice(KernelContext& c) {
 constinit const OpDef kSlice = {
     .dialect = "core",
     .name = "slice",
-    .operands = "x, starts, stops, steps",
+    .operands = Slice::kOperands,
     .results = "result",
-    .attributes = "axes: list(int)",
+    .attributes = Slice::kAttributes,
     .doc =
         R"(Python's `x[starts[i]:stops[i]:steps[i]]` along each axis `axes[i]`. A negative bound has
 the size of its axis added to it. Bounds are then clamped to [0, size] for a positive step, and to

@@ -4,6 +4,7 @@
 #include <limits>
 #include <string>
 
+#include "ops/core/ops.h"
 #include "ops/core/rules.h"
 
 namespace inlet::core {
@@ -12,8 +13,8 @@ absl::StatusOr<Window> CheckedWindow(const TypeContext& c) {
   Window window = Window::From(c.attrs());
   INLET_RETURN_IF_ERROR(window.Check());
   const int rank = window.spatial_rank();
-  INLET_RETURN_IF_ERROR(
-      CheckChoice(c, "layout", {LayoutName(false, rank), LayoutName(true, rank)}));
+  INLET_RETURN_IF_ERROR(CheckLayout("layout", Conv(c.attrs()).layout(),
+                                    {LayoutName(false, rank), LayoutName(true, rank)}));
   INLET_REQUIRE(!window.dilations.empty(), "dilations must have ", rank, " entries, not 0");
   INLET_REQUIRE(window.pad_low.empty() == window.same && window.pad_high.empty() == window.same,
                 "a window has either pad_low and pad_high, or same = true");

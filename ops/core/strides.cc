@@ -24,7 +24,7 @@ int64_t CountBetween(IntSpan shape, int64_t begin, int64_t end) {
   return count;
 }
 
-AxisView::AxisView(IntSpan shape, int64_t axis)
+AroundAxis::AroundAxis(IntSpan shape, int64_t axis)
     : outer(CountBetween(shape, 0, axis)),
       size(shape[axis]),
       inner(CountBetween(shape, axis + 1, std::ssize(shape))) {}

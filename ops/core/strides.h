@@ -16,8 +16,8 @@ using IntSpan = absl::Span<const int64_t>;
 int64_t CountBetween(IntSpan shape, int64_t begin, int64_t end);
 
 // A shape seen as [outer, size, inner] around one axis.
-struct AxisView {
-  AxisView(IntSpan shape, int64_t axis);
+struct AroundAxis {
+  AroundAxis(IntSpan shape, int64_t axis);
 
   int64_t outer, size, inner;
 };

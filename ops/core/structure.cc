@@ -141,16 +141,20 @@ absl::Status EvaluateComposite(KernelContext& c) {
 }
 
 absl::Status InferCall(TypeContext& c) {
-  const CustomOp* custom = CustomOp::Find(c.attr("callee").s());
-  if (custom != nullptr && custom->infer() != nullptr) return custom->infer()(c);  // C1
+  const CustomOp* custom = CustomOp::Find(Call(c.attrs()).callee());
+  if (custom != nullptr && custom->infer() != nullptr) {
+    return CatchMisreads([&] { return custom->infer()(c); });  // C1
+  }
   c.KeepStatedResults();
   return absl::OkStatus();
 }
 
 absl::Status EvaluateCall(KernelContext& c) {
-  const std::string& callee = c.attr("callee").s();
+  const std::string& callee = Call(c.attrs()).callee();
   const CustomOp* custom = CustomOp::Find(callee);
-  if (custom != nullptr && custom->evaluate() != nullptr) return custom->evaluate()(c);
+  if (custom != nullptr && custom->evaluate() != nullptr) {
+    return CatchMisreads([&] { return custom->evaluate()(c); });
+  }
   return absl::UnimplementedError(absl::StrCat("cannot run the opaque operator ", Quoted(callee),
                                                ": no kernel is registered for it"));
 }
@@ -158,15 +162,15 @@ absl::Status EvaluateCall(KernelContext& c) {
 absl::Status InferAssert(TypeContext& c) { return CheckScalar(c, 0, DType::kBool); }  // C1
 
 absl::Status EvaluateAssert(KernelContext& c) {
-  INLET_REQUIRE(c.operand(0).IntAt(0) != 0, "assertion failed: ", Printable(c.attr("message").s()));
+  INLET_REQUIRE(c.operand(0).IntAt(0) != 0,
+                "assertion failed: ", Printable(Assert(c.attrs()).message()));
   return absl::OkStatus();
 }
 
 absl::Status InferRandom(TypeContext& c) {
-  const DType dtype = c.attr("dtype").dtype();
-  INLET_REQUIRE(IsFloat(dtype), "random numbers must be floats, not ", dtype);   // C1
-  INLET_RETURN_IF_ERROR(CheckChoice(c, "distribution", {"uniform", "normal"}));  // C2
-  INLET_ASSIGN_OR_RETURN(const std::optional<Dims> shape, ShapeOperand(c, 0));   // C3
+  const DType dtype = Random(c.attrs()).dtype();
+  INLET_REQUIRE(IsFloat(dtype), "random numbers must be floats, not ", dtype);  // C1
+  INLET_ASSIGN_OR_RETURN(const std::optional<Dims> shape, ShapeOperand(c, 0));  // C3
   if (!shape) return c.Result(Type(dtype));
   INLET_RETURN_IF_ERROR(CheckSizes(*shape, "a size"));  // C3
   return c.Result(Type(dtype, *shape));
@@ -190,8 +194,8 @@ double Normal(KernelContext& c) {
 
 absl::Status EvaluateRandom(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0));
-  const bool uniform = c.attr("distribution").s() == "uniform";
-  const int bits = FractionBits(c.attr("dtype").dtype());
+  const bool uniform = Random(c.attrs()).distribution() == Distribution::kUniform;
+  const int bits = FractionBits(Random(c.attrs()).dtype());
   return Dispatch<kFloats>(result->dtype(), [&]<typename T>(T) {
     for (T& x : result->mutable_data<T>())
       x = static_cast<T>(uniform ? Uniform(c, bits) : Normal(c));
@@ -238,9 +242,9 @@ argument then has a symbol of its own for it.
 constinit const OpDef kComposite = {
     .dialect = "core",
     .name = "composite",
-    .operands = "operands...",
+    .operands = Composite::kOperands,
     .results = "results...",
-    .attributes = "name: string",
+    .attributes = Composite::kAttributes,
     .regions = "body",
     .doc =
         R"(The results of `body` for the operands. A back end that knows the function `name` may use
@@ -255,9 +259,9 @@ its own, with the further attributes as parameters; any other inlines `body`.
 constinit const OpDef kCall = {
     .dialect = "core",
     .name = "call",
-    .operands = "operands...",
+    .operands = Call::kOperands,
     .results = "results...",
-    .attributes = "callee: string",
+    .attributes = Call::kAttributes,
     .doc =
         R"(An operator that core does not define, with its own further attributes. Its results have
 the types that the node states, unless a `CustomOp` of `ops/core/custom_op.h` gives `callee` a type
@@ -273,8 +277,8 @@ results are unused is removed.
 constinit const OpDef kAssert = {
     .dialect = "core",
     .name = "assert",
-    .operands = "condition",
-    .attributes = "message: string",
+    .operands = Assert::kOperands,
+    .attributes = Assert::kAttributes,
     .doc = R"(Stops the run with `message` unless `condition` holds.
 
 (C1) `condition` is a bool scalar.)",
@@ -286,9 +290,9 @@ constinit const OpDef kAssert = {
 constinit const OpDef kRandom = {
     .dialect = "core",
     .name = "random",
-    .operands = "shape",
+    .operands = Random::kOperands,
     .results = "result",
-    .attributes = "dtype: type, distribution: string",
+    .attributes = Random::kAttributes,
     .doc = R"(New, independent random numbers each time it runs. "normal" has mean 0 and variance 1.
 "uniform" gives multiples of 2^-m in [0, 1), where `dtype` has m bits after the point (23 for
 float32), so that 1 + result is exact.

@@ -10,19 +10,20 @@ namespace {
 
 enum class Gives : uint8_t { kSame, kRealPart };
 
-template <DTypes Set, ContentRule Content, Gives Result>
+template <DTypeSet Set, ContentRule Content, Gives Result>
 absl::Status InferUnary(TypeContext& c) {
   INLET_RETURN_IF_ERROR(CheckDType(c, 0, Set));  // C1
   const DType dtype = c.operand(0).dtype();
   return BroadcastResult(c, Result == Gives::kSame ? dtype : RealPart(dtype), Content);
 }
 
-template <DTypes Set, typename Function>
+template <DTypeSet Set, typename Function>
 absl::Status EvaluateUnary(KernelContext& c) {
   return Dispatch<Set>(c.operand(0).dtype(), [&]<typename T>(T) { return Map<T>(c, Function()); });
 }
 
-template <DTypes Set, ContentRule Content = nullptr, Gives Result = Gives::kSame, typename Function>
+template <DTypeSet Set, ContentRule Content = nullptr, Gives Result = Gives::kSame,
+          typename Function>
 constexpr OpDef UnaryOp(std::string_view name, Function /*of_one_element*/, std::string_view doc) {
   return {
       .dialect = "core",

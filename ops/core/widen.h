@@ -17,7 +17,7 @@ constexpr DType Widest(DType dtype) {
 
 // Returns `visit(elements)`, a status, for a span of the elements of `x` in the widest dtype. Sums
 // then lose less, and a kernel is compiled four times instead of thirteen.
-template <DTypes Set, typename Visitor>
+template <DTypeSet Set, typename Visitor>
 absl::Status VisitWidened(const Tensor& x, Visitor visit) {
   INLET_ASSIGN_OR_RETURN(const Tensor wide, Convert(x, Widest(x.dtype())));
   if constexpr ((Set & kComplexes) != 0) {

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "ir/status.h"
+#include "ops/core/ops.h"
 
 namespace inlet::core {
 namespace {
@@ -30,12 +31,13 @@ absl::Status CheckList(std::string_view name, const Ints& list, size_t length, i
 }  // namespace
 
 Window Window::From(const Attributes& attributes) {
-  return {.channels_first = attributes["layout"].s().starts_with("NC"),
-          .strides = attributes["strides"].ints(),
-          .dilations = attributes["dilations"].ints(),
-          .pad_low = attributes["pad_low"].ints(),
-          .pad_high = attributes["pad_high"].ints(),
-          .same = attributes["same"].b()};
+  const Conv conv(attributes);  // The other two declare these attributes alike.
+  return {.channels_first = conv.layout().starts_with("NC"),
+          .strides = conv.strides(),
+          .dilations = conv.dilations(),
+          .pad_low = conv.pad_low(),
+          .pad_high = conv.pad_high(),
+          .same = conv.same()};
 }
 
 Attributes Window::ToAttributes() const {
@@ -80,8 +82,8 @@ absl::Status Window::Check() const {
 }
 
 FilterLayout FilterLayoutOf(const Attributes& attributes) {
-  return attributes["filter_layout"].s().starts_with("OI") ? FilterLayout::kOutputFirst
-                                                           : FilterLayout::kSpatialFirst;
+  return Conv(attributes).filter_layout().starts_with("OI") ? FilterLayout::kOutputFirst
+                                                            : FilterLayout::kSpatialFirst;
 }
 
 std::string FilterLayoutName(FilterLayout layout, int spatial_rank) {

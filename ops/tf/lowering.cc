@@ -105,7 +105,12 @@ Results Lowering::Lower(const Node& node, absl::Span<const Object> operands) {
   operands_ = operands;
   attributes_read_ = 0;
   set_origin(node.origin());
-  Results results = op->lower(*this);
+  Results results;
+  // A signature does not fix every kind: a `tensor` attribute may hold strings.
+  Fail(CatchMisreads([&] {
+    results = op->lower(*this);
+    return absl::OkStatus();
+  }));
   if (ok()) CheckAttributesWereRead();
   if (ok()) CheckResults(results);
   return results;

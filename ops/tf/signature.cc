@@ -9,15 +9,13 @@ namespace {
 
 using Kind = Attribute::Kind;
 
+// The attributes may not have been checked yet.
 int64_t Length(const Argument& argument, const Attributes& attributes) {
-  if (argument.is_type_list) return std::ssize(attributes[argument.type_attribute].dtypes());
-  return argument.count_attribute.empty() ? 1 : attributes[argument.count_attribute].i();
-}
-
-// A file cannot tell the kind of an empty list.
-bool IsEmptyList(const Attribute& value) {
-  return value.kind() >= Kind::kInts && value.ints().empty() && value.floats().empty() &&
-         value.strings().empty() && value.dtypes().empty() && value.shapes().empty();
+  if (argument.is_type_list) {
+    return std::ssize(attributes.OrEmpty(argument.type_attribute, Kind::kDTypes).dtypes());
+  }
+  if (argument.count_attribute.empty()) return 1;
+  return attributes.OrEmpty(argument.count_attribute, Kind::kInt).i();
 }
 
 absl::StatusOr<DTypeList> Spread(const std::vector<Argument>& arguments,
@@ -103,7 +101,7 @@ absl::Status OpSignature::CheckAttributes(const Attributes& attributes) const {
       continue;
     }
     const Kind kind = attributes_[index].kind;
-    INLET_REQUIRE(value.kind() == kind || (kind >= Kind::kInts && IsEmptyList(value)) ||
+    INLET_REQUIRE(value.kind() == kind || (kind >= Kind::kInts && value.is_empty_list()) ||
                       (kind == Kind::kTensor && value.kind() == Kind::kStrings),
                   "attribute '", name, "' must be ", KindName(kind), ", but is ",
                   KindName(value.kind()));

@@ -181,8 +181,9 @@ Objects Lowerer::MakeOpaque(const Node& node, absl::Span<const tf::Object> opera
                      "an opaque call cannot take a string, list or resource");
   }
   Attributes attributes = node.attrs();
+  const char* listed = attributes.Has("output_shapes") ? "output_shapes" : "_output_shapes";
   const std::vector<PartialShape> shapes =
-      attributes[attributes.Has("output_shapes") ? "output_shapes" : "_output_shapes"].shapes();
+      attributes.OrEmpty(listed, Attribute::Kind::kShapes).shapes();
   for (const char* name : {"_op", "_output_shapes"}) attributes.Erase(name);
   const auto is_tensor = [](Value value) {
     return IsData(value.dtype()) || value.dtype() == DType::kUnknown;
@@ -197,7 +198,8 @@ Objects Lowerer::MakeOpaque(const Node& node, absl::Span<const tf::Object> opera
       builder_.Fail(Invalid("an opaque call cannot give a ", result.dtype()));
     }
   }
-  const Values called = builder_.Call(node.attr("_op").s(), values, attributes, types);
+  const Values called = builder_.Call(node.attrs().OrEmpty("_op", Attribute::Kind::kString).s(),
+                                      values, attributes, types);
   if (called.size() != types.size()) return {};
   Objects results;
   const Value* next = called.data();

@@ -55,20 +55,11 @@ Json TfOperatorJson(const tf::Operator& op) {
   return json;
 }
 
-// An optional attribute that is left out reads as its kind's empty value.
-Json EmptyJson(std::string_view kind) {
-  if (kind.starts_with("list")) return Json::array();
-  if (kind == "bool") return false;
-  return kind == "int" || kind == "float" ? Json(0) : Json("");
-}
-
 Json CoreOperatorJson(const OpDef& op) {
   Json attributes = Json::object();
-  for (const std::string_view entry : absl::StrSplit(op.attributes, ',', absl::SkipWhitespace())) {
-    const auto [name, kind] =
-        std::pair<std::string_view, std::string_view>(absl::StrSplit(entry, ':'));
-    attributes[DeclaredNames(entry).front()] =
-        name.ends_with('?') ? EmptyJson(absl::StripAsciiWhitespace(kind)) : Json();
+  for (const AttributeDef& declared : op.attributes.List()) {
+    attributes[declared.name] =
+        declared.optional ? AttributeJson(Attribute::Empty(declared.kind)) : Json();
   }
   return {{"name", op.name},
           {"inputs", DeclaredNames(op.operands)},

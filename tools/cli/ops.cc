@@ -58,7 +58,7 @@ std::string SignatureText(const OpDef& op) {
                         signature.limit().empty() ? "" : "  # ", signature.limit());
   }
   std::string text = absl::StrCat("(", op.operands, ") -> (", op.results, ")");
-  if (!op.attributes.empty()) absl::StrAppend(&text, " {", op.attributes, "}");
+  if (!op.attributes.empty()) absl::StrAppend(&text, " {", op.attributes.ToString(), "}");
   if (!op.regions.empty()) absl::StrAppend(&text, " [", op.regions, "]");
   return text;
 }

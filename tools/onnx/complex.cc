@@ -58,9 +58,12 @@ Parts Fft(const Op& op) {
 
 // Whether the node treats the real and the imaginary parts alike and apart.
 bool IsLinear(const Node& node) {
-  const std::string& how = node.attr(node.Is(core::kScatterNd) ? "combine" : "kind").s();
-  if (node.Is(core::kReduce) || node.Is(core::kCumulate)) return how != "prod";
-  if (node.Is(core::kScatterNd)) return how == "replace" || how == "add";
+  if (const auto reduce = node.As<core::Reduce>()) return reduce->kind() != core::ReduceKind::kProd;
+  if (const auto scan = node.As<core::Cumulate>()) return scan->kind() != core::CumulateKind::kProd;
+  if (const auto scatter = node.As<core::ScatterNd>()) {
+    return scatter->combine() == core::Combine::kReplace ||
+           scatter->combine() == core::Combine::kAdd;
+  }
   constexpr std::array kLinear = {
       &core::kNeg,     &core::kAdd,     &core::kSub,        &core::kSelect,    &core::kEnsureShape,
       &core::kReshape, &core::kSqueeze, &core::kExpandDims, &core::kTranspose, &core::kBroadcast,

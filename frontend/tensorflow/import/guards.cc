@@ -100,7 +100,7 @@ std::optional<bool> Guards::KnownValue(Predicate predicate) const {
   const auto [edge, bound] = predicate;
   absl::StatusOr<Tensor> value = Tensor();
   if (const auto cut = cuts_->find(edge); cut != cuts_->end()) {
-    value = cut->second.node()->attr("value").tensor();
+    value = cut->second.node()->attrs().OrEmpty("value", Attribute::Kind::kTensor).tensor();
   } else if (graph_->role(edge.node) == Role::kConst) {
     value = DecodeTensor(FindAttr(graph_->def(edge.node), "value").tensor());
   }

@@ -127,7 +127,8 @@ absl::StatusOr<Node*> NodeBuilder::AddUnknown(const proto::NodeDef& def, const B
   Put(stated, "_op", def.op());
   const Attributes attributes(std::move(stated));
   Types results;
-  for (const DType dtype : attributes[attributes.Has("Tout") ? "Tout" : "output_types"].dtypes()) {
+  const std::string_view listed = attributes.Has("Tout") ? "Tout" : "output_types";
+  for (const DType dtype : attributes.OrEmpty(listed, Attribute::Kind::kDTypes).dtypes()) {
     results.emplace_back(dtype);
   }
   if (std::ssize(results) < ports) results.resize(ports);

@@ -48,7 +48,7 @@ INLET_TF_OP(GatherNd,
   return op.Select(AppendAxes(op, good, op.Rank(found)), found, 0);
 }
 
-Value Scatter(Lowering& op, Value x, Value updates, std::string_view combine) {
+Value Scatter(Lowering& op, Value x, Value updates, Choice<core::Combine> combine) {
   Value indices = op.input("indices");
 
   if (!indices.dim(-1).is_static() &&
@@ -61,7 +61,7 @@ Value Scatter(Lowering& op, Value x, Value updates, std::string_view combine) {
     indices = op.GatherNd(indices, good);
     updates = op.GatherNd(updates, good);
   }
-  if (x.dtype() != DType::kBool || combine == "replace") {
+  if (x.dtype() != DType::kBool || combine == core::Combine::kReplace) {
     return ScatterUpdates(op, x, indices, updates, combine);
   }
   const Value numbers =
@@ -69,7 +69,7 @@ Value Scatter(Lowering& op, Value x, Value updates, std::string_view combine) {
   return op.Ne(numbers, 0);
 }
 
-Value ScatterInto(Lowering& op, std::string_view combine) {
+Value ScatterInto(Lowering& op, Choice<core::Combine> combine) {
   return Scatter(op, op.input(0), op.input("updates"), combine);
 }
 
@@ -97,7 +97,7 @@ INLET_TF_OP(ScatterNd,
 }
 
 // These indices wrap around.
-Value UpdateRows(Lowering& op, Value updates, std::string_view combine) {
+Value UpdateRows(Lowering& op, Value updates, Choice<core::Combine> combine) {
   const Value x = op.input("x");
   const Value rows = op.Mod(AsInt64(op, op.input("i", 1)), op.Max(SizeOf(op, x, 0), 1));
   return ScatterRows(op, x, rows, updates, combine);

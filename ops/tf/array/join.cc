@@ -64,7 +64,7 @@ INLET_TF_OP(MirrorPad,
             "{Tpaddings: type = int32, mode: string}") {
   const auto [x, low, high] = ReadPadding(op);
   const bool reflect = op.choice("mode", {"REFLECT", "SYMMETRIC"}) == "REFLECT";
-  return op.MirrorPad(x, low, high, reflect ? "reflect" : "symmetric");
+  return op.MirrorPad(x, low, high, reflect ? core::PadMode::kReflect : core::PadMode::kSymmetric);
 }
 
 }  // namespace

@@ -159,15 +159,16 @@ Value AppendAxes(core::Builder& b, Value x, int rank) {
   return b.ExpandDims(x, Sequence(b.Rank(x), rank));
 }
 
-Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates, std::string_view combine) {
+Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates,
+                  Choice<core::Combine> combine) {
   return b.ScatterNd(x, b.ExpandDims(rows, {-1}), updates, combine);
 }
 
 Value ScatterUpdates(core::Builder& b, Value x, Value indices, Value updates,
-                     std::string_view combine) {
+                     Choice<core::Combine> combine) {
   if (const DType dtype = updates.dtype();
-      IsFloat(dtype) && (combine == "min" || combine == "max")) {
-    const Value neutral = combine == "max" ? b.Lowest(dtype) : b.Highest(dtype);
+      IsFloat(dtype) && (combine == core::Combine::kMin || combine == core::Combine::kMax)) {
+    const Value neutral = combine == core::Combine::kMax ? b.Lowest(dtype) : b.Highest(dtype);
     updates = b.Select(b.Eq(updates, updates), updates, neutral);
   }
   return b.ScatterNd(x, indices, updates, combine);

@@ -73,10 +73,11 @@ Value Flatten(core::Builder& b, Value x);
 // Adds axes of size 1 at the end, up to `rank`.
 Value AppendAxes(core::Builder& b, Value x, int rank);
 // ScatterNd with indices into axis 0 alone.
-Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates, std::string_view combine);
+Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates,
+                  Choice<core::Combine> combine);
 // ScatterNd as TensorFlow's scatters have it, whose "min" and "max" pass over an update of NaN.
 Value ScatterUpdates(core::Builder& b, Value x, Value indices, Value updates,
-                     std::string_view combine);
+                     Choice<core::Combine> combine);
 // Of the last two axes, which have one size.
 Value MainDiagonal(core::Builder& b, Value x);
 // A real `x` is returned as it is.

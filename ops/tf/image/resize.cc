@@ -9,13 +9,14 @@ namespace {
 
 constexpr DType kFloat = DType::kFloat32;
 
-Value Resize(Lowering& op, std::string_view method) {
+Value Resize(Lowering& op, Choice<core::ResizeMethod> method) {
   const bool corners = op.attr("align_corners").b(), centers = op.attr("half_pixel_centers").b();
   op.Require(!corners || !centers, "align_corners and half_pixel_centers exclude each other");
+  using enum core::Coordinates;
   return op.Resize(op.Cast(op.input("images"), op.result_dtype()), op.input("size", 1), method,
-                   corners   ? "align_corners"
-                   : centers ? "half_pixel"
-                             : "asymmetric");
+                   corners   ? kAlignCorners
+                   : centers ? kHalfPixel
+                             : kAsymmetric);
 }
 
 INLET_TF_OP(ResizeNearestNeighbor,

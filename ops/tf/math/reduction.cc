@@ -16,7 +16,8 @@ bool NamesEveryAxis(Lowering& op, Value axes, Value x) {
 }
 
 // Splits each axis into a kept and a reduced one, of which one has size 1.
-Value ReduceAtRunTime(Lowering& op, std::string_view kind, Value x, Value axes, bool keep_dims) {
+Value ReduceAtRunTime(Lowering& op, Choice<core::ReduceKind> kind, Value x, Value axes,
+                      bool keep_dims) {
   const int rank = op.Rank(x);
   const Value shape = op.ShapeOf(x), reduced = AxisMask(op, axes, rank);
   const Value pairs = op.Stack({op.Select(reduced, 1, shape), op.Select(reduced, shape, 1)}, 1);
@@ -28,7 +29,7 @@ Value ReduceAtRunTime(Lowering& op, std::string_view kind, Value x, Value axes, 
   return op.Reshape(result, op.EnsureShape(kept, {rank - axes.dim(0)}));
 }
 
-Value Reduction(Lowering& op, std::string_view kind, Value x) {
+Value Reduction(Lowering& op, Choice<core::ReduceKind> kind, Value x) {
   const Value axes = Flatten(op, op.input("reduction_indices"));
   const bool keep_dims = op.attr("keep_dims").b();
   if (axes.dim(0) == 0) return x;
@@ -75,7 +76,7 @@ INLET_TF_OP(EuclideanNorm, kReduction) {
   return op.Cast(op.Sqrt(IsInteger(dtype) ? op.Cast(sum, DType::kFloat64) : sum), dtype);
 }
 
-Value ArgReduction(Lowering& op, std::string_view kind) {
+Value ArgReduction(Lowering& op, Choice<core::ArgReduceKind> kind) {
   Value x = op.input("input");
   if (x.dtype() == DType::kBool) x = op.Cast(x, DType::kInt32);
   const AxisView view(op, x, op.input("dimension"));
@@ -98,7 +99,7 @@ constexpr std::string_view kScan =
     "(x: T, axis: Tidx) -> (out: T) "
     "{exclusive: bool = false, reverse: bool = false, Tidx: type = int32}";
 
-Value Scan(Lowering& op, std::string_view kind) {
+Value Scan(Lowering& op, Choice<core::CumulateKind> kind) {
   const AxisView view(op, op.input("x"), op.input("axis"));
   const Value totals = op.Cumulate(kind, view.tensor(), view.axis(), op.attr("exclusive").b(),
                                    op.attr("reverse").b());

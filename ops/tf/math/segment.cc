@@ -8,11 +8,12 @@ namespace inlet::tf {
 namespace {
 
 // What a reduction of nothing gives. For the extremes TensorFlow stops short of infinity.
-Value Neutral(Lowering& op, std::string_view combine, DType dtype) {
-  if (combine == "add" || combine == "mul") return op.Scalar(combine == "add" ? 0 : 1, dtype);
-  if (!IsFloat(dtype)) return combine == "max" ? op.Lowest(dtype) : op.Highest(dtype);
+Value Neutral(Lowering& op, Choice<core::Combine> combine, DType dtype) {
+  if (combine == core::Combine::kAdd || combine == core::Combine::kMul)
+    return op.Scalar(combine == core::Combine::kAdd ? 0 : 1, dtype);
+  if (!IsFloat(dtype)) return combine == core::Combine::kMax ? op.Lowest(dtype) : op.Highest(dtype);
   const double largest = LargestFinite(dtype);
-  return op.Scalar(combine == "max" ? -largest : largest, dtype);
+  return op.Scalar(combine == core::Combine::kMax ? -largest : largest, dtype);
 }
 
 // TensorFlow's running extreme starts afresh after a NaN, so that one counts only as the last.
@@ -28,10 +29,10 @@ Value FromLastNan(Lowering& op, Value data, Value ids, Value count, Value row, V
   return op.Select(op.Or(op.Gt(place, last_nan), is_last), data, neutral);
 }
 
-Value CombineSegments(Lowering& op, std::string_view combine, Value data, Value ids, Value count,
-                      Value initial) {
+Value CombineSegments(Lowering& op, Choice<core::Combine> combine, Value data, Value ids,
+                      Value count, Value initial) {
   const Value row = op.SliceAxis(op.ShapeOf(data), 0, op.Rank(ids), core::kToEnd);
-  if (IsFloat(data.dtype()) && (combine == "min" || combine == "max")) {
+  if (IsFloat(data.dtype()) && (combine == core::Combine::kMin || combine == core::Combine::kMax)) {
     data = FromLastNan(op, data, ids, count, row, initial);
   }
   return ScatterRows(op, op.Broadcast(initial, {count, row}), ids, data, combine);
@@ -48,7 +49,7 @@ Value FlattenIfRankIsUnknown(Lowering& op, Value& data, Value& ids) {
 }
 
 // Rows with a negative id go to a spare segment at the front.
-Value UnsortedSegments(Lowering& op, std::string_view combine) {
+Value UnsortedSegments(Lowering& op, Choice<core::Combine> combine) {
   Value data = op.input("data");
   const Value count = AsIndex(op, op.input("num_segments"));
   Value ids = op.Add(op.Max(AsInt64(op, op.input("segment_ids")), -1), 1);
@@ -86,15 +87,16 @@ class SortedSegments {
     Check(op, op.Le(previous, ids_), "segment_ids must be sorted");
   }
 
-  Value Combine(std::string_view combine) const {
+  Value Combine(Choice<core::Combine> combine) const {
     const Value data = op_.Cast(data_, WorkingDType(data_.dtype()));
     return Finish(
         CombineSegments(op_, combine, data, ids_, count_, Neutral(op_, combine, data.dtype())));
   }
 
   // An empty segment gives 0.
-  Value Extreme(std::string_view kind) const {
-    const Value initial = kind == "max" ? op_.Lowest(data_.dtype()) : op_.Highest(data_.dtype());
+  Value Extreme(Choice<core::Combine> kind) const {
+    const Value initial =
+        kind == core::Combine::kMax ? op_.Lowest(data_.dtype()) : op_.Highest(data_.dtype());
     const Value extremes = CombineSegments(op_, kind, data_, ids_, count_, initial);
     return Finish(op_.Select(op_.Eq(Lengths(extremes), 0), 0, extremes));
   }

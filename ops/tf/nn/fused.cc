@@ -63,7 +63,7 @@ Value MirrorAndConvolve(Lowering& op, Value x) {
   const Value paddings = op.EnsureShape(op.input("paddings"), {4, 2});
   const bool reflect = op.choice("mode", {"REFLECT", "SYMMETRIC"}) == "REFLECT";
   const Value padded = op.MirrorPad(x, op.Gather(paddings, 0, 1), op.Gather(paddings, 1, 1),
-                                    reflect ? "reflect" : "symmetric");
+                                    reflect ? core::PadMode::kReflect : core::PadMode::kSymmetric);
   return Convolve(op, padded, 2);
 }
 
@@ -79,7 +79,8 @@ INLET_TF_OP(
     "bool = false, mode: string, strides: list(int), padding: string}") {
   const bool align_corners = op.attr("resize_align_corners").b();
   return MirrorAndConvolve(op, op.Resize(op.input("input"), op.input("size", 1), "linear",
-                                         align_corners ? "align_corners" : "asymmetric"));
+                                         align_corners ? core::Coordinates::kAlignCorners
+                                                       : core::Coordinates::kAsymmetric));
 }
 
 }  // namespace

@@ -18,18 +18,19 @@ Value MaxPoolToInfinity(Lowering& op, Value x, const Ints& size, const core::Win
   return op.Select(op.Eq(any_above, 0), floor, largest);
 }
 
-Value Pool(Lowering& op, std::string_view kind, int spatial_rank, const Ints& ksize,
+Value Pool(Lowering& op, Choice<core::PoolKind> kind, int spatial_rank, const Ints& ksize,
            const Ints& strides) {
   const core::Window window = WindowOf(op, spatial_rank, strides);
   const Ints size = WindowSize(op, ksize, window);
   const Value x = op.input(0);
-  if (kind == "max" && spatial_rank == 3) return MaxPoolToInfinity(op, x, size, window);
+  if (kind == core::PoolKind::kMax && spatial_rank == 3)
+    return MaxPoolToInfinity(op, x, size, window);
   const Value y = op.Pool(kind, x, size, window);
   const bool is_half = IsFloat(x.dtype()) && ByteSize(x.dtype()) == 2;
-  return kind == "max" && is_half ? op.Max(y, -LargestFinite(x.dtype())) : y;
+  return kind == core::PoolKind::kMax && is_half ? op.Max(y, -LargestFinite(x.dtype())) : y;
 }
 
-Value Pool(Lowering& op, std::string_view kind, int spatial_rank) {
+Value Pool(Lowering& op, Choice<core::PoolKind> kind, int spatial_rank) {
   return Pool(op, kind, spatial_rank, op.attr("ksize").ints(), op.attr("strides").ints());
 }
 

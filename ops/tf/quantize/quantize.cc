@@ -80,7 +80,7 @@ Value FactorFor(Lowering& op, Value level, Value bound) {
                    LargestFinite(bound.dtype()));
 }
 
-Value Extreme(Lowering& op, std::string_view kind, Value x) {
+Value Extreme(Lowering& op, Choice<core::ReduceKind> kind, Value x) {
   const int axis = ChannelAxis(op, x);
   if (axis < 0) return op.ReduceAll(kind, x);
   Ints others;
@@ -165,7 +165,7 @@ INLET_TF_OP(QuantizeV2,
   Value min = op.Min(given_min, 0);
   Value max = op.Max(op.Max(given_max, op.Add(min, least_width)), 0);
   // Dividing by a step instead of multiplying by `factor` would move ties.
-  const auto quantize = [&](Value scaled, Operand zero, std::string_view rounding) {
+  const auto quantize = [&](Value scaled, Operand zero, Choice<core::Rounding> rounding) {
     return op.Quantize(scaled, op.Scalar(1, kFloat), op.Scalar(zero, kFloat), dtype, levels.low,
                        levels.high, rounding);
   };
@@ -176,7 +176,8 @@ INLET_TF_OP(QuantizeV2,
     factor = op.Min(FactorFor(op, low, min), FactorFor(op, high, max));
     min = op.Div(low, factor);
     max = op.Div(high, factor);
-    y = quantize(op.Mul(x, factor), 0, to_even ? "half_even" : "half_away");
+    y = quantize(op.Mul(x, factor), 0,
+                 to_even ? core::Rounding::kHalfEven : core::Rounding::kHalfAway);
   } else if (levels.mode == "MIN_FIRST") {
     y = quantize(op.Mul(x, factor), op.Sub(levels.low, RoundHalfAway(op, op.Mul(min, factor))),
                  "half_away");

@@ -43,7 +43,7 @@ Value Fft(Lowering& op, Transform transform, const Ints& axes) {
   }
   if (real && !inverse) x = op.Fft("real", x, axes.back());
   for (size_t i = 0; i < axes.size() - (real ? 1 : 0); ++i) {
-    x = op.Fft(inverse ? "inverse" : "forward", x, axes[i]);
+    x = op.Fft(inverse ? core::FftKind::kInverse : core::FftKind::kForward, x, axes[i]);
   }
   return real && inverse ? op.Fft("inverse_real", x, axes.back(), length) : x;
 }

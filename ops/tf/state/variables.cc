@@ -11,10 +11,11 @@ namespace {
 
 Variable Describe(Lowering& op) {
   const Node& node = op.node();
-  Variable variable{.name = node.origin().Name(),
-                    .type = DeclaredType(op.attr("dtype").dtype(), op.attr("shape").shape()),
-                    .placement = node.attr("_variable_placement").s(),
-                    .format = node.attr("_var_format").s()};
+  Variable variable{
+      .name = node.origin().Name(),
+      .type = DeclaredType(op.attr("dtype").dtype(), op.attr("shape").shape()),
+      .placement = node.attrs().OrEmpty("_variable_placement", Attribute::Kind::kString).s(),
+      .format = node.attrs().OrEmpty("_var_format", Attribute::Kind::kString).s()};
   if (!IsData(variable.type.dtype())) {
     op.Unsupported(absl::StrCat("a variable of type ", variable.type.dtype()));
   }
