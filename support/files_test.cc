@@ -217,6 +217,16 @@ TEST_F(OutputFileTest, ADescriptorKeepsItsContentAndPosition) {
   EXPECT_EQ(Get("log"), "abcd");
 }
 
+TEST_F(OutputFileTest, AFailedSideFileKeepsTheOldMainFile) {
+  ASSERT_TRUE(Put("out", "old").ok());
+  OutputFile file = OutputFile::Create("out").value();
+  EXPECT_THAT(file.AddSideFile(std::string(300, 'x')).status().message(), HasSubstr("too long"));
+  ASSERT_TRUE(file.AddSideFile(".data").ok());
+  fs::create_directory("out.data");
+  EXPECT_THAT(file.Commit().message(), HasSubstr("cannot write 'out.data'"));
+  EXPECT_EQ(Get("out"), "old");
+}
+
 TEST_F(OutputFileTest, CommitsAtOnceLeaveAMatchingPair) {
   const auto commit = [](const std::string& content) {
     OutputFile file = OutputFile::Create("out").value();

@@ -140,7 +140,8 @@ absl::StatusOr<OutputFile> OutputFile::Replace(const std::string& path) {
   INLET_RETURN_IF_ERROR(CheckNotRead(path));
   OutputFile file(-1, /*owned=*/true, Quoted(path));
   struct stat existing = {};
-  const bool is_file = lstat(path.c_str(), &existing) == 0 && S_ISREG(existing.st_mode);
+  if (lstat(path.c_str(), &existing) != 0 && errno != ENOENT) return WriteError(file.label_);
+  const bool is_file = S_ISREG(existing.st_mode);
   if (S_ISDIR(existing.st_mode)) return WriteError(file.label_, EISDIR);
   if (is_file && access(path.c_str(), W_OK) != 0) return WriteError(file.label_);
 
@@ -175,16 +176,22 @@ absl::Status OutputFile::CommitTogether(const std::vector<OutputFile*>& files) {
   const std::string& last = files.back()->target_;
   const int folder = files.size() > 1 ? LockFolder(fs::path(last).parent_path()) : -1;
   const absl::Cleanup unlock = [folder] { close(folder); };
-  // With this lock, a signal takes effect before the first change or after the last.
-  std::optional<TemporariesLock> lock(std::in_place);
-  if (files.size() > 1) unlink(last.c_str());
-  for (const OutputFile* file : files) {
-    if (rename(file->temporary_->c_str(), file->target_.c_str()) == 0) continue;
-    const int error = errno;
-    lock.reset();
-    return WriteError(file->label_, error);
+  const std::string old_last = *files.back()->temporary_ + "-old";
+  size_t moved = 0;
+  int error = 0;
+  {
+    // With this lock, a signal takes effect before the first change or after the last.
+    const TemporariesLock lock;
+    const bool set_aside = files.size() > 1 && rename(last.c_str(), old_last.c_str()) == 0;
+    while (moved < files.size() &&
+           rename(files[moved]->temporary_->c_str(), files[moved]->target_.c_str()) == 0) {
+      ++moved;
+    }
+    error = errno;
+    if (set_aside && moved == 0) rename(old_last.c_str(), last.c_str());
+    if (set_aside && moved > 0) unlink(old_last.c_str());
   }
-  return absl::OkStatus();
+  return moved == files.size() ? absl::OkStatus() : WriteError(files[moved]->label_, error);
 }
 
 void OutputFile::DiscardAll() {

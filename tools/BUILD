@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_binary", "cc_library")
+load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
 package(default_visibility = ["//tools:__subpackages__"])
 
@@ -69,5 +69,21 @@ sh_test(
     data = [
         ":inlet",
         "//testdata:identity.pbtxt",
+    ],
+)
+
+cc_test(
+    name = "exporter_test",
+    size = "small",
+    srcs = ["exporter_test.cc"],
+    data = ["//testdata:text_forms"],
+    deps = [
+        "//ir/text",
+        "//ops/core",
+        "//support",
+        "//tools/dot",
+        "//tools/json",
+        "//tools/text",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -24,8 +24,10 @@ def _file_or_folder(paths):
     common = paths[0].split("/")
     for path in paths:
         parts = path.split("/")
-        differing = [i for i in range(len(common)) if parts[i:i + 1] != [common[i]]]
-        common = common[:differing[0]] if differing else common
+        for i in range(len(common)):
+            if i == len(parts) or parts[i] != common[i]:
+                common = common[:i]
+                break
     return "/".join(common) or "."
 
 def _model_arguments(ctx, path_of):
@@ -46,9 +48,11 @@ def _inlet_import(ctx):
     out = ctx.actions.declare_file("%s.%s" % (ctx.label.name, _EXTENSIONS[ctx.attr.emit]))
     suffix = _SIDE_FILES.get(ctx.attr.emit)
     side_files = [ctx.actions.declare_file(out.basename + suffix, sibling = out)] if suffix else []
+
+    # Bazel needs the side file even if the model does not. ": >>FILE" creates it if it is missing.
+    commands = ['"$@"'] + [": >>" + _quote(file.path) for file in side_files]
     ctx.actions.run_shell(
-        # Bazel needs the side file even if the model does not.
-        command = '"$@"' + "".join([" && : >>" + _quote(file.path) for file in side_files]),
+        command = " && ".join(commands),
         arguments = [ctx.executable.inlet.path, "import"] +
                     _model_arguments(ctx, lambda file: file.path) +
                     ["--emit=" + ctx.attr.emit, "--out=" + out.path],
@@ -110,5 +114,10 @@ def inlet_test(name, feeds = {}, size = "small", **kwargs):
       **kwargs: `expected`, a .npy file for each output in order, and the attributes that
         select a model, as for inlet_import.
     """
-    by_file = {file: ",".join([key for key in feeds if feeds[key] == file]) for file in feeds.values()}
+
+    # A rule can only take labels as a dictionary's keys, and one file may feed several inputs.
+    inputs_of = {}
+    for input_name, file in feeds.items():
+        inputs_of.setdefault(file, []).append(input_name)
+    by_file = {file: ",".join(names) for file, names in inputs_of.items()}
     _run_test(name = name, feeds = by_file, size = size, **kwargs)

@@ -28,9 +28,9 @@ std::string_view Scanner::Take(size_t length) {
   position_ += taken.size();
   while (!at_end()) {
     if (Peek() == '#') {
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      position_ = std::min(text_.find_first_of("\r\n", position_), text_.size());
     } else if (absl::ascii_isspace(Peek())) {
-      if (Peek() == '\n') at_line_start_ = true;
+      if (Peek() == '\n' || Peek() == '\r') at_line_start_ = true;
       ++position_;
     } else {
       break;

@@ -150,6 +150,11 @@ TEST(Text, InfersWhatIsLeftOut) {
   EXPECT_THAT(Reprint(text), HasSubstr("shape=%0) : int8[n, x_1]\n\noutput \"y\" %1\n"));
 }
 
+TEST(Text, ACarriageReturnAloneEndsALine) {
+  EXPECT_THAT(Reprint("inlet 1 core\rinput %x: int8[] # A comment.\rneg(%x)\rabs(%x)\routput %x\r"),
+              HasSubstr("output \"x\" %x"));
+}
+
 TEST(Text, SaysWhereAndWhatIsWrong) {
   const std::pair<std::string, std::string_view> cases[] = {
       {"%y = neg(%z)", "line 3, column 10: %z is not defined here"},
@@ -204,9 +209,11 @@ TEST(Text, TheManualsExamplesParse) {
   const auto manual = MappedFile::Open("docs/text-form.md");
   ASSERT_TRUE(manual.ok()) << manual.status();
   const std::vector<std::string_view> parts = absl::StrSplit((*manual)->bytes(), "```\n");
-  ASSERT_EQ(parts.size(), 5);
+  ASSERT_EQ(parts.size(), 7);
   EXPECT_EQ(Reprint(parts[1]), parts[1]);
   EXPECT_THAT(Reprint(parts[3]), HasSubstr(": float32[2 * n, 4]"));
+  EXPECT_TRUE(
+      (*MappedFile::Open("testdata/text_form/version2.inlet"))->bytes().starts_with(parts[5]));
 }
 
 }  // namespace

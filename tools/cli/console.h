@@ -35,7 +35,7 @@ class Console {
 
   // A total of 0 means that it is not known.
   void ShowProgress(std::string_view stage, int64_t done = 0, int64_t total = 0);
-  // For good.
+  // Removes the bar, which is then never shown again.
   void HideProgress();
 
  private:

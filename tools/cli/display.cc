@@ -15,11 +15,14 @@ constexpr size_t kWidestColumn = 48;
 
 std::string ByteCount(double bytes) {
   if (bytes < 1024) return Count(static_cast<int64_t>(bytes), "byte");
-  std::string_view prefixes = "KMGTPE";
-  for (bytes /= 1024; bytes >= 1024 && prefixes.size() > 1; bytes /= 1024) {
-    prefixes.remove_prefix(1);
+  constexpr std::string_view kPrefixes = "KMGTPE";
+  size_t prefix = 0;
+  double amount = bytes / 1024;
+  while (amount >= 1024 && prefix + 1 < kPrefixes.size()) {
+    amount /= 1024;
+    ++prefix;
   }
-  return absl::StrFormat("%.1f %ciB", bytes, prefixes.front());
+  return absl::StrFormat("%.1f %ciB", amount, kPrefixes[prefix]);
 }
 
 std::string Count(int64_t count, std::string_view noun) {
@@ -56,10 +59,14 @@ void Report::List(std::string_view title, const std::vector<std::string>& items,
   Heading(title);
   constexpr size_t kRoomForRest = std::string_view(", and 1000 more").size();
   std::string line = "  " + items.front();
+  size_t line_count = 1;
   for (size_t i = 1; i < items.size(); ++i) {
-    if (line.size() + items[i].size() + 3 + (limit == 1 ? kRoomForRest : 0) <= kScreenWidth) {
+    const bool is_last_line = line_count >= limit;
+    const size_t width = absl::StrCat(line, ", ", items[i], ",").size();
+    if (width + (is_last_line ? kRoomForRest : 0) <= kScreenWidth) {
       absl::StrAppend(&line, ", ", items[i]);
-    } else if (--limit > 0) {
+    } else if (!is_last_line) {
+      ++line_count;
       out_.Print(line, ",\n");
       line = "  " + items[i];
     } else {

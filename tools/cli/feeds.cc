@@ -85,8 +85,7 @@ class RandomTensors {
     std::vector<double> values;
     for (int64_t done = 0; done < tensor.byte_size(); done += kChunk * ByteSize(part)) {
       values.resize(std::min(kChunk, (tensor.byte_size() - done) / ByteSize(part)));
-      // The standard's distributions differ between libraries.
-      for (double& value : values) value = IsFloat(part) ? (bits_() >> 40) * 0x1p-24 : bits_() & 1;
+      for (double& value : values) value = IsFloat(part) ? NextFraction() : bits_() & 1;
       const Tensor chunk = Tensor::FromDoubles(part, {std::ssize(values)}, values);
       std::ranges::copy(chunk.bytes(), tensor.mutable_bytes() + done);
     }
@@ -95,6 +94,9 @@ class RandomTensors {
 
  private:
   static constexpr int64_t kChunk = 4096;
+
+  // 24 random bits as a number in [0, 1). The standard's distributions differ between libraries.
+  double NextFraction() { return (bits_() >> 40) * 0x1p-24; }
 
   std::mt19937_64 bits_;
   absl::flat_hash_map<Dim, int64_t> sizes_;
@@ -108,7 +110,7 @@ absl::StatusOr<std::vector<Feed>> ReadFeeds(std::string_view list) {
     if (absl::StrContains(item, '=')) {
       files.push_back(absl::StrSplit(item, absl::MaxSplits('=', 1)));
     } else {
-      // Unless it goes on with a path that has a comma.
+      // An item without a name is the rest of a path that has a comma.
       INLET_REQUIRE(!files.empty() && !files.back().second.ends_with(".npy"),
                     "--feeds: expected NAME=FILE.npy, not ", Quoted(item));
       absl::StrAppend(&files.back().second, ",", item);

@@ -37,6 +37,8 @@ Examples:
 Exit status: 0, 1 if something is refused, 2 for a wrong command or flag.
 )";
 
+constexpr size_t kHelpWidth = 78;
+
 struct CommandSpec {
   Command command;
   std::string_view name;
@@ -302,7 +304,10 @@ std::string Help(Command command) {
       absl::StrAppendFormat(&help, "  %-35s%s\n", spelling, flag.help);
       continue;
     }
-    if (line.size() + spelling.size() > 78) absl::StrAppend(&help, std::exchange(line, ""), "\n");
+    if (line.size() + spelling.size() > kHelpWidth) {
+      absl::StrAppend(&help, line, "\n");
+      line.clear();
+    }
     absl::StrAppend(&line, line.empty() ? "  " : " ", spelling);
   }
   return absl::StrCat(help, line, line.empty() ? "" : "\n", "Example: inlet ", spec.name, " ",

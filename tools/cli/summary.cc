@@ -1,6 +1,7 @@
 #include "tools/cli/summary.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "absl/container/flat_hash_map.h"
@@ -20,7 +21,8 @@ struct Totals {
   double bytes = 0;
 };
 
-// A composite counts as one node.
+// A composite counts as one node. `plain` counts the nodes without a detail, which is faster than
+// by their labels.
 void Tally(const Region& region, absl::flat_hash_map<const OpDef*, int64_t>& plain,
            Totals& totals) {
   for (const Node& node : region) {
@@ -40,11 +42,11 @@ void Tally(const Region& region, absl::flat_hash_map<const OpDef*, int64_t>& pla
 }
 
 std::vector<std::string> MostFrequentFirst(const std::map<std::string, int64_t>& counts) {
-  std::vector<std::pair<int64_t, std::string_view>> order;
-  for (const auto& [name, count] : counts) order.emplace_back(-count, name);
-  std::ranges::sort(order);
+  using Entry = std::pair<std::string_view, int64_t>;
+  std::vector<Entry> order(counts.begin(), counts.end());
+  std::ranges::stable_sort(order, std::greater(), &Entry::second);
   std::vector<std::string> items;
-  for (const auto& [negated, name] : order) items.push_back(absl::StrCat(name, " ", -negated));
+  for (const auto& [name, count] : order) items.push_back(absl::StrCat(name, " ", count));
   return items;
 }
 
