@@ -94,9 +94,23 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "test_util",
+    testonly = True,
+    hdrs = ["test_util.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":frontend",
+        "//ir",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+        "@com_google_protobuf//:protobuf",
+    ],
+)
+
 cc_test(
     name = "frontend_test",
-    srcs = glob(["*_test.cc"]) + ["test_util.h"],
+    srcs = glob(["*_test.cc"]),
     data = [
         "//testdata:convnet.pbtxt",
         "//testdata:identity.pbtxt",
@@ -108,15 +122,14 @@ cc_test(
         ":model_signature",
         ":network",
         ":reader",
+        ":test_util",
         "//frontend/tensorflow:decode",
-        "//frontend/tensorflow/checkpoint",
         "//ir",
         "//ir/text",
         "//ops/core",
         "//passes/backend",
         "//proto",
         "//tests:graph_maker",
-        "@com_github_google_leveldb//:leveldb",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
         "@com_google_protobuf//:protobuf",

@@ -6,6 +6,7 @@ inlet_proto_library(
     srcs = [
         "checkpoint.proto",
         "graph.proto",
+        "object_graph.proto",
         "saved_model.proto",
     ],
     visibility = ["//:after_passes"],

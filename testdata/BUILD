@@ -30,6 +30,11 @@ filegroup(
     srcs = glob(["ops/*.pbtxt"]),
 )
 
+filegroup(
+    name = "saved_models",
+    srcs = glob(["saved_models/**"]),
+)
+
 test_suite(
     name = "operators_test",
     tests = [

@@ -16,9 +16,9 @@ cc_library(
         ":importer",
         ":selection",
         "//frontend:reader",
-        "//frontend/tensorflow/checkpoint",
         "//frontend/tensorflow/graph",
         "//frontend/tensorflow/read",
+        "//frontend/tensorflow/restore",
         "//ir",
         "//ops/tf",
         "//ops/tf:all_ops",
@@ -42,6 +42,7 @@ cc_library(
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:cord",
         "@com_google_absl//absl/types:span",
+        "@com_google_protobuf//:protobuf",
     ],
 )
 

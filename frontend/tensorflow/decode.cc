@@ -5,6 +5,7 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_join.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -65,6 +66,26 @@ absl::StatusOr<Attribute> DecodeList(const proto::AttrValue::ListValue& list) {
   }
   INLET_REQUIRE(list.tensor().empty(), "a list of tensors is not supported");
   return Map<int64_t>(list.i(), same);
+}
+
+// `tensor_content` holds the length of each string as a varint, and then the bytes of them all.
+absl::StatusOr<Attribute> DecodeStrings(const proto::TensorProto& tensor) {
+  std::vector<std::string> strings(tensor.string_val().begin(), tensor.string_val().end());
+  const std::string content(tensor.tensor_content());
+  if (content.empty()) return Attribute(std::move(strings));
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(content.data()),
+                                                static_cast<int>(content.size()));
+  const int64_t count =
+      ElementCount(DecodeShape(tensor.tensor_shape()).value_or(Ints())).value_or(0);
+  std::vector<int> lengths;
+  while (std::ssize(lengths) < count) {
+    INLET_REQUIRE(stream.ReadVarintSizeAsInt(&lengths.emplace_back()), "its strings are damaged");
+  }
+  strings.clear();
+  for (const int length : lengths) {
+    INLET_REQUIRE(stream.ReadString(&strings.emplace_back(), length), "its strings are damaged");
+  }
+  return Attribute(std::move(strings));
 }
 
 }  // namespace
@@ -179,10 +200,7 @@ absl::StatusOr<Attribute> DecodeAttribute(const proto::AttrValue& value, const L
     case proto::AttrValue::kFunc:
       return Attribute(value.func().name());
     case proto::AttrValue::kTensor: {
-      if (value.tensor().dtype() == proto::DT_STRING) {
-        const auto& strings = value.tensor().string_val();
-        return Attribute(std::vector<std::string>(strings.begin(), strings.end()));
-      }
+      if (value.tensor().dtype() == proto::DT_STRING) return DecodeStrings(value.tensor());
       INLET_ASSIGN_OR_RETURN(Tensor tensor, DecodeTensor(value.tensor(), limits));
       return Attribute(std::move(tensor));
     }

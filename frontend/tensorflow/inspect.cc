@@ -32,9 +32,9 @@ void AddBytes(int64_t& total, DType dtype, const PartialShape& shape) {
 
 std::vector<TensorInfo> Describe(const google::protobuf::RepeatedPtrField<TensorEntry>& entries) {
   std::vector<TensorInfo> tensors;
-  for (const TensorEntry* entry : SortedByKey(entries)) {
-    const proto::TensorInfo& info = entry->value();
-    tensors.push_back({info.name(), entry->key(), DecodeDType(info.dtype()),
+  for (const TensorEntry& entry : entries) {
+    const proto::TensorInfo& info = entry.value();
+    tensors.push_back({info.name(), entry.key(), DecodeDType(info.dtype()),
                        info.has_tensor_shape() ? DecodeShape(info.tensor_shape()) : std::nullopt});
   }
   return tensors;
@@ -257,7 +257,7 @@ absl::StatusOr<Inspection> InspectModelFile(std::unique_ptr<ModelFile> file,
   const absl::StatusOr<int> chosen = ChooseMetaGraph(*file, selection.tags);
   if (!selection.tags.empty()) INLET_RETURN_IF_ERROR(chosen.status());
   INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model,
-                         Model::Open(std::move(file), chosen.value_or(0)));
+                         Model::Open(std::move(file), chosen.value_or(0), selection.key));
   if (!chosen.ok() || !selection.tags.empty()) {
     report.import_options.push_back(
         {Option::kTags, absl::StrJoin(TagsOf(model->meta_graph()), ",")});

@@ -1,10 +1,10 @@
 #include "frontend/tensorflow/reader.h"
 
 #include "frontend/importer.h"
-#include "frontend/tensorflow/checkpoint/restored_model.h"
 #include "frontend/tensorflow/inspect.h"
 #include "frontend/tensorflow/read/locate.h"
 #include "frontend/tensorflow/read/model.h"
+#include "frontend/tensorflow/restore/restored_model.h"
 #include "frontend/tensorflow/selection.h"
 #include "ir/status.h"
 #include "ir/symbols.h"
@@ -25,10 +25,7 @@ absl::StatusOr<ModelLocation> LocationOf(const ReadJob& job) {
 absl::StatusOr<RestoreOptions> RestoreOptionsFor(Container container, const ReadJob& job) {
   const LoadOptions& options = job.options;
   RestoreOptions restore{
-      .names_are_keys = container != Container::kSavedModel || !job.request.checkpoint.empty(),
-      .verify_checksums = options.verify_checksums,
-      .limits = options.limits,
-      .note = options.note};
+      .verify_checksums = options.verify_checksums, .limits = options.limits, .note = options.note};
   if (options.progress) restore.progress = std::bind_front(options.progress, "checksums");
   INLET_ASSIGN_OR_RETURN(const ModelLocation location, LocationOf(job));
   INLET_ASSIGN_OR_RETURN(restore.checkpoint,
@@ -37,17 +34,17 @@ absl::StatusOr<RestoreOptions> RestoreOptionsFor(Container container, const Read
 }
 
 // The messages end with this call, before lowering needs the memory.
-ModuleOr BuildTfDialect(std::unique_ptr<ModelFile> file, ReadJob& job) {
+ModuleOr BuildTfDialect(std::unique_ptr<ModelFile> file, const RestoreOptions& restore,
+                        ReadJob& job) {
   const LoadOptions& options = job.options;
-  INLET_ASSIGN_OR_RETURN(RestoreOptions restore, RestoreOptionsFor(file->content().container, job));
   INLET_ASSIGN_OR_RETURN(const int meta_graph, ChooseMetaGraph(*file, job.request.tags));
   INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model,
-                         Model::Open(std::move(file), meta_graph));
+                         Model::Open(std::move(file), meta_graph, job.request.key));
   job.BeginStage("select");
   INLET_ASSIGN_OR_RETURN(const ModelSignature signature,
                          ResolveInterface(*model, job.request, options.limits, options.note));
   job.BeginStage("import");
-  RestoredModel source(*model, std::move(restore));
+  RestoredModel source(*model, restore);
   ModuleOr module = ImportGraph(source, model->nodes(), signature, options.limits);
   job.SplitOffStage("checkpoint", source.time());
   return module;
@@ -55,8 +52,12 @@ ModuleOr BuildTfDialect(std::unique_ptr<ModelFile> file, ReadJob& job) {
 
 ModuleOr ImportModelFile(std::unique_ptr<ModelFile> file, ReadJob& job) {
   if (!file->remark().empty()) job.Note(file->remark());
-  INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module, BuildTfDialect(std::move(file), job));
-  return LowerAsAsked(std::move(module), job);
+  INLET_ASSIGN_OR_RETURN(const RestoreOptions restore,
+                         RestoreOptionsFor(file->content().container, job));
+  INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
+                         BuildTfDialect(std::move(file), restore, job));
+  const bool has_checkpoint = restore.checkpoint && !restore.checkpoint->is_missing;
+  return LowerAsAsked(std::move(module), job, has_checkpoint ? restore.checkpoint->prefix : "");
 }
 
 absl::StatusOr<std::unique_ptr<ModelFile>> Parse(const ReadJob& job) {
@@ -104,14 +105,22 @@ ModuleOr ImportGraphDef(const proto::GraphDef& graph, ReadJob& job) {
   return ImportModelFile(ModelFile::Borrow(graph), job);
 }
 
-ModuleOr LowerAsAsked(std::unique_ptr<Module> module, ReadJob& job) {
+ModuleOr LowerAsAsked(std::unique_ptr<Module> module, ReadJob& job, std::string_view checkpoint) {
   const LoadOptions& options = job.options;
   job.BeginStage("lower");
   ModuleOr core = LowerToCore(*module, {.keep_variables = options.keep_variables,
                                         .keep_unsupported = options.keep_unsupported,
                                         .annotate = options.level == Level::kTf,
                                         .note = options.note});
-  if (!core.ok() || options.level == Level::kCore) return core;
+  if (!core.ok()) return core;
+  for (const Variable& variable : (*core)->variables()) {
+    INLET_REQUIRE(
+        variable.stored || !variable.argument || checkpoint.empty() || options.keep_variables,
+        "variable ", Quoted(variable.name), " has no value after restoring ", Printable(checkpoint),
+        "; name the right one with ", Hint{Option::kCheckpoint},
+        ", or leave variables as parameters with ", Hint{Option::kKeepVariables});
+  }
+  if (options.level == Level::kCore) return core;
   core->reset();
   job.BeginStage("verify");
   DefineSymbols(*module);

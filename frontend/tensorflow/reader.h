@@ -21,7 +21,9 @@ absl::StatusOr<Inspection> InspectGraphDef(const proto::GraphDef& graph, ReadJob
 absl::StatusOr<std::unique_ptr<Module>> ImportGraphDef(const proto::GraphDef& graph, ReadJob& job);
 
 // Takes a module at level tf to the level that the job asks for. At level tf it gains shapes.
-absl::StatusOr<std::unique_ptr<Module>> LowerAsAsked(std::unique_ptr<Module> module, ReadJob& job);
+// If the model has a `checkpoint`, each variable that it reads must have a value.
+absl::StatusOr<std::unique_ptr<Module>> LowerAsAsked(std::unique_ptr<Module> module, ReadJob& job,
+                                                     std::string_view checkpoint = "");
 
 }  // namespace inlet
 

@@ -78,6 +78,12 @@ bool List(Options& options, std::string_view value) {
   return true;
 }
 
+// An empty tag is kept, since it asks for the graph that has none.
+bool AddTags(Options& options, std::string_view value) {
+  for (std::string_view tag : absl::StrSplit(value, ',')) options.tags.emplace_back(tag);
+  return true;
+}
+
 template <auto kField>
 bool Switch(Options& options, std::string_view value) {
   return absl::SimpleAtob(value, &(options.*kField));
@@ -146,7 +152,7 @@ constexpr Flag kFlags[] = {
     {kLoad, "outputs", "a:0,b:1", "Tensors to compute", List<&Options::outputs>},
     {kLoad, "set", "NAME=VALUE,...", "Pin tensors to constants", List<&Options::pinned>},
     {kLoad | kInspect, "signature", "KEY", "A SavedModel's signature", Text<&Options::signature>},
-    {kLoad | kInspect, "tags", "TAG,...", "A SavedModel's graph", List<&Options::tags>},
+    {kLoad | kInspect, "tags", "TAG,...", "A SavedModel's graph", AddTags},
     {kLoad | kInspect, "checkpoint", "PREFIX", "Values of variables", Text<&Options::checkpoint>},
     {kLoad, "keep-variables", "", "Leave variables as named parameters",
      LoadSwitch<&LoadOptions::keep_variables>},

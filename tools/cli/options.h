@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -26,7 +27,7 @@ struct Options {
   std::string outputs;
   std::string pinned;
   std::string signature;
-  std::string tags;
+  std::vector<std::string> tags;
   std::string checkpoint;
 
   LoadOptions load;

@@ -1,7 +1,6 @@
 #include "tools/cli/session.h"
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "ir/status.h"
 #include "passes/backend/static_shapes.h"
 
@@ -18,9 +17,8 @@ absl::Status Store(std::string_view flag, absl::StatusOr<T> parsed, T& field) {
 }  // namespace
 
 absl::StatusOr<ModelSignature> Session::Selection() const {
-  ModelSignature selection{.key = options.signature,
-                           .tags = absl::StrSplit(options.tags, ',', absl::SkipEmpty()),
-                           .checkpoint = options.checkpoint};
+  ModelSignature selection{
+      .key = options.signature, .tags = options.tags, .checkpoint = options.checkpoint};
   INLET_RETURN_IF_ERROR(Store("--inputs", ParseTensorSpecs(options.inputs), selection.inputs));
   INLET_RETURN_IF_ERROR(Store("--outputs", ParseTensorSpecs(options.outputs), selection.outputs));
   INLET_RETURN_IF_ERROR(Store("--set", ParsePinnedTensors(options.pinned), selection.pinned));

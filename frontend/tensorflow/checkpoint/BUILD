@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = [
     "//frontend:__subpackages__",
@@ -9,24 +9,26 @@ cc_library(
     name = "checkpoint",
     srcs = glob(
         ["*.cc"],
-        exclude = ["table.cc"],
+        exclude = [
+            "*_test.cc",
+            "table.cc",
+        ],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["table.h"],
+        exclude = [
+            "table.h",
+            "test_util.h",
+        ],
     ),
     deps = [
         ":table",
         "//frontend/tensorflow:decode",
-        "//frontend/tensorflow:graph_source",
-        "//frontend/tensorflow/graph",
         "//frontend/tensorflow/read",
         "//ir",
-        "//ops/tf",
         "//proto",
         "//support:checksum",
         "@com_google_absl//absl/container:flat_hash_map",
-        "@com_google_absl//absl/container:node_hash_map",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@com_google_absl//absl/strings:str_format",
@@ -46,5 +48,28 @@ cc_library(
         "@com_github_google_leveldb//:leveldb",
         "@com_google_absl//absl/status:statusor",
         "@com_google_protobuf//:protobuf",
+    ],
+)
+
+cc_library(
+    name = "test_util",
+    testonly = True,
+    hdrs = ["test_util.h"],
+    deps = [
+        ":checkpoint",
+        "//frontend:test_util",
+        "//proto",
+        "//support:checksum",
+        "@com_github_google_leveldb//:leveldb",
+    ],
+)
+
+cc_test(
+    name = "checkpoint_test",
+    srcs = ["checkpoint_test.cc"],
+    deps = [
+        ":test_util",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -21,6 +21,11 @@ absl::StatusOr<std::unique_ptr<Checkpoint>> Checkpoint::Open(const CheckpointFil
                                  : OpenV1Checkpoint(files, limits);
 }
 
+bool Checkpoint::Has(std::string_view key) {
+  const absl::StatusOr<std::optional<Entry>> entry = Find(key);
+  return !entry.ok() || entry->has_value();
+}
+
 absl::StatusOr<Tensor> Checkpoint::Read(const CheckpointRequest& request) {
   const auto read = [&]() -> absl::StatusOr<Tensor> {
     INLET_ASSIGN_OR_RETURN(const std::optional<Entry> entry, Find(request.key));
@@ -38,6 +43,7 @@ absl::StatusOr<Tensor> Checkpoint::ReadEntry(const CheckpointRequest& request, c
   const DType dtype = DecodeDType(entry.dtype);
   INLET_REQUIRE(dtype == request.dtype, "it is ", request.dtype, ", but ", Quoted(request.key),
                 " is stored as ", dtype);
+  INLET_REQUIRE(IsData(dtype), "restoring a ", dtype, " is not supported");
   Shape shape;
   for (const auto& dim : entry.shape.dim()) shape.push_back(dim.size());
   INLET_REQUIRE(shape.size() <= limits_.max_rank && ElementCount(shape),

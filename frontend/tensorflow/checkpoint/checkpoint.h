@@ -37,6 +37,8 @@ class Checkpoint {
 
   // Copies only where the request cuts across the stored slices.
   absl::StatusOr<Tensor> Read(const CheckpointRequest& request);
+  // False only if the checkpoint can tell that it lacks the key.
+  bool Has(std::string_view key);
   // Checks the bytes of what was read since the last call.
   virtual absl::Status VerifyChecksums(const Progress& progress) = 0;
 

@@ -1,8 +1,11 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "read",
-    srcs = glob(["*.cc"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
     hdrs = glob(["*.h"]),
     visibility = ["//frontend:__subpackages__"],
     deps = [
@@ -13,6 +16,7 @@ cc_library(
         "//ir",
         "//ops/tf",
         "//proto",
+        "//support",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
@@ -23,5 +27,19 @@ cc_library(
         "@com_google_absl//absl/strings:cord",
         "@com_google_protobuf//:protobuf",
         "@com_googlesource_code_re2//:re2",
+    ],
+)
+
+cc_test(
+    name = "read_test",
+    srcs = glob(["*_test.cc"]),
+    data = ["//testdata:saved_models"],
+    deps = [
+        ":read",
+        "//frontend",
+        "//frontend/tensorflow/checkpoint:test_util",
+        "//proto",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -5,13 +5,16 @@
 #include <set>
 #include <system_error>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "frontend/tensorflow/read/text_proto.h"
 #include "ir/status.h"
 #include "proto/checkpoint.pb.h"
 #include "re2/re2.h"
 #include "support/mapped_file.h"
+#include "support/model_folder.h"
 
 namespace inlet {
 namespace {
@@ -64,16 +67,30 @@ std::optional<CheckpointFiles> AtPrefix(const std::string& prefix) {
   return files;
 }
 
-// The checkpoint that the folder's state file names.
-std::optional<CheckpointFiles> Latest(const fs::path& folder) {
+// The path that the folder's state file gives for the latest checkpoint; empty if there is none.
+std::string StatedLatest(const fs::path& folder) {
   const auto file = MappedFile::Open(folder / kStateFile);
   proto::CheckpointState state;
-  if (!file.ok() || !ParseTextProto((*file)->bytes(), kStateFile, state).ok()) return std::nullopt;
-  // Only the last part counts: the rest is often from another machine, and could lead anywhere.
-  const std::string& stated = state.model_checkpoint_path();
-  const std::string name = stated.substr(stated.find_last_of("/\\") + 1);
-  if (name.empty() || name.find('\0') != std::string::npos) return std::nullopt;
-  return AtPrefix(folder / CheckpointPrefix(name));
+  if (!file.ok() || !ParseTextProto((*file)->bytes(), kStateFile, state).ok()) return "";
+  return state.model_checkpoint_path();
+}
+
+// The stated path is often from another machine, and could lead anywhere. So the longest ending of
+// it that exists in the folder counts: "/old/run/best/model" is "best/model", or else "model".
+std::optional<CheckpointFiles> FindStated(const fs::path& folder, std::string_view stated) {
+  constexpr int kMostParts = 16;
+  const std::vector<std::string_view> parts =
+      absl::StrSplit(stated, absl::ByAnyChar("/\\"), absl::SkipEmpty());
+  std::optional<CheckpointFiles> found;
+  fs::path ending;
+  for (int i = 1; i <= std::min<int64_t>(std::ssize(parts), kMostParts); ++i) {
+    const std::string_view part = parts[parts.size() - i];
+    if (part == ".." || absl::StrContains(part, '\0')) break;
+    if (part == ".") continue;
+    ending = ending.empty() ? fs::path(CheckpointPrefix(std::string(part))) : part / ending;
+    if (std::optional<CheckpointFiles> files = AtPrefix(folder / ending)) found = std::move(files);
+  }
+  return found;
 }
 
 std::vector<std::string> NamesEndingIn(const fs::path& folder, std::string_view ending) {
@@ -84,8 +101,7 @@ std::vector<std::string> NamesEndingIn(const fs::path& folder, std::string_view 
   return found;
 }
 
-std::optional<CheckpointFiles> InFolder(const fs::path& folder) {
-  if (std::optional<CheckpointFiles> latest = Latest(folder)) return latest;
+std::optional<CheckpointFiles> OnlyCheckpoint(const fs::path& folder) {
   const std::vector<std::string> indexes = NamesEndingIn(folder, ".index");
   if (indexes.size() == 1) return CheckpointFiles{CheckpointPrefix(folder / indexes[0])};
   // A V1 checkpoint has no index, but is named like its graph.
@@ -94,9 +110,21 @@ std::optional<CheckpointFiles> InFolder(const fs::path& folder) {
   return AtPrefix(CheckpointPrefix(folder / graphs[0]));
 }
 
+std::optional<CheckpointFiles> InFolder(const fs::path& folder) {
+  const std::string stated = StatedLatest(folder);
+  std::optional<CheckpointFiles> found = FindStated(folder, stated);
+  if (!found) found = OnlyCheckpoint(folder);
+  if (found && !stated.empty() && RealPath(found->prefix) != RealPath(folder / stated)) {
+    found->remark =
+        absl::StrCat(Printable((folder / kStateFile).native()), " names ", Quoted(stated),
+                     ", which is not in its folder; using ", Printable(found->prefix));
+  }
+  return found;
+}
+
 CheckpointFiles SavedModelCheckpoint(const fs::path& folder) {
   const std::string prefix = folder / "variables" / "variables";
-  return AtPrefix(prefix).value_or(CheckpointFiles{prefix});
+  return AtPrefix(prefix).value_or(CheckpointFiles{.prefix = prefix, .is_missing = true});
 }
 
 std::optional<std::string> SavedModelFile(const fs::path& folder) {
@@ -147,7 +175,7 @@ absl::StatusOr<CheckpointFiles> NamedCheckpoint(const std::string& path) {
   } else if (IsFolder(path)) {
     found = SavedModelFile(path) ? SavedModelCheckpoint(path) : InFolder(path);
   } else {
-    if (fs::path(path).filename() == kStateFile) found = Latest(fs::path(path).parent_path());
+    if (fs::path(path).filename() == kStateFile) found = InFolder(fs::path(path).parent_path());
     if (!found) found = AtPrefix(CheckpointPrefix(path));
   }
   if (found) return *std::move(found);
@@ -166,15 +194,22 @@ std::optional<CheckpointFiles> OwnCheckpoint(const std::string& file, Container 
   if (std::optional<CheckpointFiles> own = AtPrefix(prefix)) return own;
   // A graph that is written once, as model.meta, goes with model-100, model-200 and so on.
   std::optional<CheckpointFiles> latest = InFolder(folder);
-  if (latest && latest->prefix.starts_with(prefix + "-")) return latest;
-  return std::nullopt;
+  const std::string stem = fs::path(prefix).filename();
+  const std::string name = latest ? fs::path(latest->prefix).filename() : "";
+  if (name != stem && !name.starts_with(stem + "-")) return std::nullopt;
+  if (latest->remark.empty()) {
+    latest->remark = absl::StrCat("there is no checkpoint ", Printable(prefix), "; using ",
+                                  Printable(latest->prefix));
+  }
+  return latest;
 }
 
 }  // namespace
 
 absl::StatusOr<ModelLocation> LocateModel(const std::string& path) {
   if (IsFolder(path)) return LocateInFolder(path);
-  if (fs::path(path).filename() == kStateFile && Latest(fs::path(path).parent_path())) {
+  if (fs::path(path).filename() == kStateFile &&
+      !StatedLatest(fs::path(path).parent_path()).empty()) {
     return LocateInFolder(fs::path(path).parent_path());
   }
   const std::string prefix = CheckpointPrefix(path);

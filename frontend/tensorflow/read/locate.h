@@ -14,6 +14,8 @@ namespace inlet {
 struct CheckpointFiles {
   std::string prefix;
   std::vector<std::string> v1_tables;  // None for V2, whose index is at "`prefix`.index".
+  bool is_missing = false;             // A SavedModel without its variables folder.
+  std::string remark;                  // Tells which it is, if it is not the one that was named.
 };
 
 struct ModelLocation {

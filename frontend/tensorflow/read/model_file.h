@@ -16,7 +16,7 @@
 namespace inlet {
 
 // The collections that name the operation which TensorFlow runs once it has loaded a SavedModel.
-bool IsInitCollection(std::string_view key);
+inline constexpr std::string_view kInitCollections[] = {"saved_model_main_op", "legacy_init_op"};
 
 // The messages in a model's file. Of a binary one, graphs and functions stay bytes until needed.
 class ModelFile {
@@ -30,8 +30,9 @@ class ModelFile {
   const Content& content() const { return content_; }
   // On a text's unknown fields; usually empty.
   const std::string& remark() const { return remark_; }
-  // At least one; a GraphDef's is empty. Their own graph_def is not to be read.
-  const std::vector<const proto::MetaGraphDef*>& meta_graphs() const { return meta_graphs_; }
+  // At least one; a GraphDef's is empty. Their graph_def and object_graph_def are not to be read.
+  // The entries of a signature are plain tensors: see ListPlainTensors.
+  const std::vector<proto::MetaGraphDef*>& meta_graphs() const { return meta_graphs_; }
 
   // Makes the graph of that MetaGraph the one that the rest refers to. Call it once.
   absl::Status SelectGraph(int meta_graph);
@@ -39,12 +40,23 @@ class ModelFile {
   const std::vector<std::string_view>& function_names() const { return function_names_; }
   // Null if there is none.
   absl::StatusOr<const proto::FunctionDef*> FindFunction(std::string_view name);
+  // Empty unless TensorFlow 2 wrote the file.
+  absl::StatusOr<const proto::SavedObjectGraph*> Objects();
+  // Also appends the nodes that it needs to the graph.
+  void AddSignature(std::string_view key, const proto::SignatureDef& signature,
+                    const proto::GraphDef& nodes);
 
  private:
   struct Function {
     std::string_view bytes;
     const proto::FunctionDef* parsed = nullptr;
     absl::Status fault;
+  };
+
+  // The large parts of a binary MetaGraph. A field that occurs twice is merged.
+  struct Unparsed {
+    std::vector<std::string_view> graph;
+    std::vector<std::string_view> objects;
   };
 
   ModelFile();
@@ -63,9 +75,9 @@ class ModelFile {
   Content content_;
   std::string remark_;
   google::protobuf::Arena arena_;
-  std::vector<const proto::MetaGraphDef*> meta_graphs_;
-  // For each MetaGraph of a binary file. A field that occurs twice is merged.
-  std::vector<std::vector<std::string_view>> graph_bytes_;
+  std::vector<proto::MetaGraphDef*> meta_graphs_;
+  std::vector<Unparsed> unparsed_;  // For each MetaGraph.
+  int selected_ = 0;
   const proto::GraphDef* graph_ = nullptr;
   std::vector<std::string_view> function_names_;
   absl::flat_hash_map<std::string_view, Function> functions_;

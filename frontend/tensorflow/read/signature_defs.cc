@@ -2,25 +2,19 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
 #include "frontend/tensor_name.h"
 #include "frontend/tensorflow/decode.h"
 #include "frontend/tensorflow/graph/nodes.h"
+#include "frontend/tensorflow/read/saved_function.h"
+#include "ir/hint.h"
 #include "ir/status.h"
 #include "support/suggest.h"
 
 namespace inlet {
 namespace {
-
-template <typename Entry>
-std::vector<const Entry*> Sorted(const google::protobuf::RepeatedPtrField<Entry>& entries) {
-  std::vector<const Entry*> sorted;
-  sorted.reserve(entries.size());
-  for (const Entry& entry : entries) sorted.push_back(&entry);
-  std::ranges::stable_sort(sorted, {}, [](const Entry* e) { return std::string_view(e->key()); });
-  return sorted;
-}
 
 template <typename Entry>
 std::vector<std::string_view> Keys(const std::vector<const Entry*>& entries) {
@@ -40,24 +34,38 @@ std::string Canonical(std::string_view name) {
   return parsed.ok() ? parsed->ToString() : std::string(name);
 }
 
-absl::StatusOr<std::string> TensorOf(const TensorEntry& entry) {
-  INLET_REQUIRE(entry.value().has_name(), "the signature's ", Quoted(entry.key()),
-                " is a sparse or ragged tensor; name its parts with --inputs and --outputs");
-  return Canonical(entry.value().name());
-}
-
 // The inputs or the outputs of a signature.
 struct Side {
-  explicit Side(const google::protobuf::RepeatedPtrField<TensorEntry>& all)
-      : entries(Sorted(all)) {}
+  explicit Side(const google::protobuf::RepeatedPtrField<TensorEntry>& all) {
+    for (const TensorEntry& entry : all) {
+      entries.push_back(&entry);
+      by_key.emplace(entry.key(), &entry);
+    }
+  }
 
   const TensorEntry* Find(std::string_view key) const {
-    const auto at = std::ranges::lower_bound(
-        entries, key, {}, [](const TensorEntry* e) { return std::string_view(e->key()); });
-    return at != entries.end() && (*at)->key() == key ? *at : nullptr;
+    const auto found = by_key.find(key);
+    return found != by_key.end() ? found->second : nullptr;
+  }
+
+  // `specs`, with the components of a sparse or ragged entry in place of its key.
+  std::vector<TensorSpec> WithComponents(const std::vector<TensorSpec>& specs) const {
+    std::vector<TensorSpec> plain;
+    for (const TensorSpec& spec : specs) {
+      const std::string prefix = spec.name + "/";
+      if (spec.shape || Find(spec.name) || !(Find(prefix + "dense_shape") || Find(prefix + "0"))) {
+        plain.push_back(spec);
+        continue;
+      }
+      for (const TensorEntry* entry : entries) {
+        if (entry->key().starts_with(prefix)) plain.push_back({entry->key()});
+      }
+    }
+    return plain;
   }
 
   std::vector<const TensorEntry*> entries;
+  absl::flat_hash_map<std::string_view, const TensorEntry*> by_key;
 };
 
 class Resolver {
@@ -66,13 +74,15 @@ class Resolver {
       : model_(model), inputs_(signature.inputs()), outputs_(signature.outputs()) {}
 
   absl::StatusOr<ModelSignature> Run(ModelSignature request) {
+    request.inputs = inputs_.WithComponents(request.inputs);
+    request.outputs = outputs_.WithComponents(request.outputs);
     const bool lists_inputs = !request.inputs.empty();
     const bool is_whole = !lists_inputs && std::ranges::all_of(request.outputs, [&](const auto& o) {
       return outputs_.Find(o.name) != nullptr;
     });
     if (request.outputs.empty()) {
-      INLET_REQUIRE(!outputs_.entries.empty(),
-                    "the signature has no outputs; name some with --outputs");
+      INLET_REQUIRE(!outputs_.entries.empty(), "the signature has no outputs; name some with ",
+                    Hint{Option::kOutputs});
       for (const TensorEntry* entry : outputs_.entries) request.outputs.push_back({entry->key()});
     }
     for (TensorSpec& output : request.outputs) {
@@ -95,7 +105,7 @@ class Resolver {
     if (entry == nullptr) entry = other.Find(spec.name);
     if (entry == nullptr) return NoSuchName(spec.name, own);
     if (spec.alias.empty()) spec.alias = entry->key();
-    INLET_ASSIGN_OR_RETURN(spec.name, TensorOf(*entry));
+    spec.name = Canonical(entry->value().name());
     return absl::OkStatus();
   }
 
@@ -159,8 +169,16 @@ class Resolver {
       roots.push_back(NodeOfTensor(nodes, output.name));
     const std::vector<bool> needed = Ancestors(nodes, roots, cuts);
 
+    // TensorFlow needs no value for an input that has a default. If all have one, as when the
+    // default is a training batch, they are what the model is fed.
+    const auto has_default = [&](const TensorEntry* entry) {
+      const int node = NodeOfTensor(nodes, entry->value().name());
+      return node >= 0 && nodes.def(node).op() == "PlaceholderWithDefault";
+    };
+    const bool uses_defaults = lists_inputs || !std::ranges::all_of(inputs_.entries, has_default);
     for (const TensorEntry* entry : inputs_.entries) {
       const int node = NodeOfTensor(nodes, entry->value().name());
+      if (uses_defaults && has_default(entry)) continue;
       if (!is_whole && (node < 0 || !needed[node])) continue;
       if (lists_inputs && !IsPlaceholderOp(nodes.def(node).op())) continue;
       TensorSpec input{entry->key()};
@@ -178,39 +196,51 @@ class Resolver {
 }  // namespace
 
 std::vector<const SignatureEntry*> Signatures(const proto::MetaGraphDef& meta) {
-  std::vector<const SignatureEntry*> sorted = Sorted(meta.signature_def());
-  std::erase_if(sorted,
-                [](const auto* entry) { return entry->key().starts_with("__saved_model_"); });
+  std::vector<const SignatureEntry*> sorted;
+  for (const SignatureEntry& entry : meta.signature_def()) {
+    if (!entry.key().starts_with("__saved_model_")) sorted.push_back(&entry);
+  }
+  std::ranges::stable_sort(sorted, {}, &SignatureEntry::key);
   return sorted;
-}
-
-std::vector<const TensorEntry*> SortedByKey(
-    const google::protobuf::RepeatedPtrField<TensorEntry>& entries) {
-  return Sorted(entries);
 }
 
 absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model,
                                                       const ModelSignature& request) {
   const std::vector<const SignatureEntry*> signatures = Signatures(model.meta_graph());
-  const std::string wanted = request.key.empty() ? "serving_default" : request.key;
-  for (const SignatureEntry* entry : signatures) {
-    if (entry->key() == wanted) return entry;
-  }
   const std::vector<std::string_view> keys = Keys(signatures);
-  if (!request.key.empty()) {
-    INLET_REQUIRE(!keys.empty(), "the model has no signatures; leave out --signature");
-    return Invalid("there is no signature ", Quoted(wanted), "; choose with --signature from ",
-                   Listed(keys), DidYouMean(wanted, keys));
+  // TensorFlow Hub's name for the main signature is "default".
+  const std::vector<std::string_view> wanted =
+      request.key.empty() ? std::vector<std::string_view>{"serving_default", "default"}
+                          : std::vector<std::string_view>{request.key};
+  for (std::string_view key : wanted) {
+    const auto found = std::ranges::find(keys, key);
+    if (found != keys.end()) return signatures[found - keys.begin()];
   }
-  if (signatures.size() == 1) return signatures[0];
+  if (request.key.empty() && signatures.size() == 1) return signatures[0];
   const auto is_tensor = [&](const TensorSpec& spec) {
     return NodeOfTensor(model.nodes(), spec.name) >= 0;
   };
-  if (signatures.empty() ||
-      (!request.outputs.empty() && std::ranges::all_of(request.outputs, is_tensor))) {
+  if (request.key.empty() && !request.outputs.empty() &&
+      (keys.empty() || std::ranges::all_of(request.outputs, is_tensor))) {
     return nullptr;
   }
-  return Invalid("there are several signatures; choose with --signature from ", Listed(keys));
+  const absl::Status& function = model.function_status();
+  if (!function.ok() && !absl::IsNotFound(function)) {
+    return WithContext(function,
+                       "function " + Quoted(request.key.empty() ? kCallFunction : request.key));
+  }
+  const std::string choices =
+      absl::StrCat(keys.empty() ? "" : Listed(keys),
+                   keys.empty() || function.message().empty() ? "" : ", ", function.message());
+  if (request.key.empty()) {
+    if (choices.empty()) return nullptr;
+    return Invalid(keys.empty() ? "the model has no signature" : "there are several signatures",
+                   "; choose with ", Hint{Option::kSignature}, " from ", choices);
+  }
+  INLET_REQUIRE(!choices.empty(), "the model has no signatures; leave out ",
+                Hint{Option::kSignature});
+  return Invalid("there is no signature ", Quoted(request.key), "; choose with ",
+                 Hint{Option::kSignature}, " from ", choices, DidYouMean(request.key, keys));
 }
 
 absl::StatusOr<ModelSignature> ApplySignature(const Model& model,

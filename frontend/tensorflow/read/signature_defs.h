@@ -14,10 +14,8 @@ namespace inlet {
 using SignatureEntry = proto::MetaGraphDef::SignatureEntry;
 using TensorEntry = proto::SignatureDef::TensorEntry;
 
-// Both sorted by key. The signatures that TensorFlow keeps for itself are left out.
+// Sorted by key. The signatures that TensorFlow keeps for itself are left out.
 std::vector<const SignatureEntry*> Signatures(const proto::MetaGraphDef& meta);
-std::vector<const TensorEntry*> SortedByKey(
-    const google::protobuf::RepeatedPtrField<TensorEntry>& entries);
 
 // Null if the model has none, or if `request` names tensors and so needs none.
 absl::StatusOr<const SignatureEntry*> ChooseSignature(const Model& model,

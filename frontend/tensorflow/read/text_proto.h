@@ -12,8 +12,9 @@ class Message;
 
 namespace inlet {
 
-// Skips unknown fields, and returns a remark on the first, which may be a misspelling; it is empty
-// if there is none. The remark and errors start with "`file`:line:column: ".
+// Refuses an unknown field that looks misspelt or is inside an attribute's value. Skips the others,
+// and returns a remark on the first, if any. The remark and errors start with "`file`:line:column:
+// ".
 absl::StatusOr<std::string> ParseTextProto(std::string_view text, std::string_view file,
                                            google::protobuf::Message& message);
 

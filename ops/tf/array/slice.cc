@@ -2,8 +2,10 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
+#include "ops/tf/store.h"
 
 namespace inlet::tf {
 namespace {
@@ -142,6 +144,29 @@ INLET_TF_OP(TensorStridedSliceUpdate,
             "new_axis_mask: int = 0, shrink_axis_mask: int = 0}") {
   return AssignSubscripted(op, op.input("input"), op.input("value"));
 }
+
+Results AssignToSlice(Lowering& op) {
+  const Object& variable = op.object("ref");
+  Cell* cell = variable.handle != nullptr ? variable.handle->cell : nullptr;
+  if (!op.Require(cell != nullptr && cell->kind != Cell::kArray,
+                  "its first input is not a variable"))
+    return {};
+  const Value old = op.store().Read(*cell, &op.node()).value;
+  const Value updated = AssignSubscripted(op, old, op.input("value"));
+  if (op.ok()) op.store().Write(*cell, updated, &op.node());
+  return variable;
+}
+
+INLET_TF_OP_WITH(StridedSliceAssign,
+                 "(ref: ref T, begin: Index, end: Index, strides: Index, value: T) -> "
+                 "(output_ref: ref T) {begin_mask: int = 0, end_mask: int = 0, "
+                 "ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0}",
+                 AssignToSlice);
+INLET_TF_OP_WITH(ResourceStridedSliceAssign,
+                 "(ref: resource, begin: Index, end: Index, strides: Index, value: T) -> () "
+                 "{begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, "
+                 "new_axis_mask: int = 0, shrink_axis_mask: int = 0}",
+                 AssignToSlice);
 
 INLET_TF_OP(StridedSliceGrad,
             "(shape: Index, begin: Index, end: Index, strides: Index, dy: T) -> (output: T) "

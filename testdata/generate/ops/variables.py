@@ -3,7 +3,7 @@
 from typing import Any
 
 import tensorflow as tf
-from cases import after, apply, case, fed, graph, noise, op
+from cases import after, apply, case, const, fed, graph, noise, op
 
 
 def reference(value: tf.Tensor, kind: str = "VariableV2") -> tf.Tensor:
@@ -55,6 +55,8 @@ for kind in ["Update", "Add", "Sub", "Mul", "Div", "Min", "Max"]:
     if kind not in ("Mul", "Div"):
         update(f"ScatterNd{kind}", fed([[2, 1], [row, 1]]), noise(2))
         resource_update(f"ResourceScatterNd{kind}", fed([[2, 1], [row, 1]]), noise(2))
+update("StridedSliceAssign", const([2]), const([0]), const([-1]), noise(2, 2))
+resource_update("ResourceStridedSliceAssign", [0, 1], [3, 2], const([2, 1]), noise(2, 1))
 resource_read("ResourceGather", [[1], [0], [1]], batch_dims=1, dtype=tf.float32)
 resource_read("ResourceGatherNd", fed([[2, 1], [0, 0]]), dtype=tf.float32)
 resource_read("VariableShape")

@@ -1,0 +1,271 @@
+#include "frontend/tensorflow/restore/program.h"
+
+#include <algorithm>
+
+#include "frontend/tensorflow/graph/nodes.h"
+#include "ir/evaluator.h"
+#include "ir/status.h"
+#include "ops/tf/registry.h"
+#include "ops/tf/structure.h"
+#include "passes/lower/lower.h"
+
+namespace inlet {
+namespace {
+
+VariableId IdOf(const Node& variable) {
+  return IdOfVariable(variable.attr("container").s(), variable.attr("shared_name").s(),
+                      variable.origin().Name());
+}
+
+bool IsIdentity(const Node& node) {
+  return node.op().name == "Identity" || node.op().name == "IdentityN";
+}
+
+Value BeforeIdentities(Value value) {
+  while (IsIdentity(*value.node())) value = value.node()->operand(value.index());
+  return value;
+}
+
+// Visits `node`, and the nodes and boundaries of the regions inside it.
+void WalkFrom(const Node& node, absl::FunctionRef<void(const Node&)> visit) {
+  visit(node);
+  for (const Region* region : node.regions()) {
+    for (const Node& inner : *region) WalkFrom(inner, visit);
+    visit(region->boundary());
+  }
+}
+
+// An operator that writes a variable gives either nothing or the variable. Nothing is known of an
+// unregistered one, and a branch or loop counts as a whole.
+bool MayWrite(const Node& node) {
+  const tf::Operator* op = tf::AsOperator(node.op());
+  if (op == nullptr) return true;
+  const std::vector<tf::Argument>& outputs = op->signature.outputs();
+  return node.operand_count() > 0 && (outputs.empty() || outputs.front().is_ref);
+}
+
+// An element of the string constant that is an operand of `node`. The last one repeats.
+absl::StatusOr<std::string_view> StringAt(const Node& node, int operand, size_t index) {
+  if (operand >= node.operand_count()) return "";
+  const Value source = BeforeIdentities(node.operand(operand));
+  INLET_REQUIRE(source.node()->op().name == "Const" && source.dtype() == DType::kString,
+                "its keys are computed, which is not supported");
+  const auto& strings = source.node()->attr("value").strings();
+  if (strings.empty()) return "";
+  return strings[std::min(index, strings.size() - 1)];
+}
+
+DType RestoredDType(Value value) {
+  const Attribute* listed = value.node()->attrs().Find("dtypes");
+  if (listed != nullptr && listed->kind() == Attribute::Kind::kDTypes &&
+      value.index() < std::ssize(listed->dtypes())) {
+    return listed->dtypes()[value.index()];
+  }
+  return value.dtype();
+}
+
+bool HasSeed(const Node& node) {
+  return std::ranges::any_of(std::array{"seed", "seed2"}, [&](const char* name) {
+    const Attribute* seed = node.attrs().Find(name);
+    return seed != nullptr && *seed != Attribute(int64_t{0});
+  });
+}
+
+}  // namespace
+
+VariableId IdOfVariable(std::string_view container, std::string_view shared_name,
+                        std::string_view node) {
+  const bool is_private = shared_name.empty() || shared_name == tf::kAnonymousName;
+  return {std::string(container), std::string(is_private ? node : shared_name)};
+}
+
+LoadingProgram::LoadingProgram(std::unique_ptr<Module> module,
+                               std::optional<std::string_view> filename)
+    : module_(std::move(module)),
+      filename_(filename),
+      is_needed_(module_->value_id_limit()),
+      is_lowered_(module_->node_id_limit()) {
+  FindWriters();
+}
+
+void LoadingProgram::FindWriters() {
+  // By value: the variables that can be written through it.
+  std::vector<VariableNodes> handles(module_->value_id_limit());
+  for (const Node& node : module_->main()) {
+    if (IsVariableOp(node.op().name)) {
+      handles[node.result().id()] = {&node};
+    } else if (IsIdentity(node)) {
+      // TensorFlow's Identity reads a reference variable, rather than passing it on.
+      if (node.op().name == "Identity" && node.result().dtype() != DType::kResource) continue;
+      for (int i = 0; i < node.operand_count(); ++i) {
+        handles[node.result(i).id()] = handles[node.operand(i).id()];
+      }
+    } else if (MayWrite(node)) {
+      VariableNodes written;
+      WalkFrom(node, [&](const Node& inner) {
+        if (IsVariableOp(inner.op().name)) written.push_back(&inner);
+        // A registered operator writes only its first operand.
+        const bool is_registered = &inner == &node && tf::AsOperator(node.op()) != nullptr;
+        for (const Value operand : inner.operands().subspan(0, is_registered ? 1 : SIZE_MAX)) {
+          written.insert(written.end(), handles[operand.id()].begin(), handles[operand.id()].end());
+        }
+      });
+      std::ranges::sort(written);
+      written.erase(std::ranges::unique(written).begin(), written.end());
+      for (const Node* variable : written) writers_[IdOf(*variable)].push_back(&node);
+      // A node that is given several variables may give back any, so it stands for them all.
+      for (const Value result : node.results()) handles[result.id()] = written;
+    }
+  }
+}
+
+bool LoadingProgram::ReadsCheckpoint(const Node& node) const {
+  if (!filename_ || !node.Is(tf::kUnknown) || node.operand_count() < 2) return false;
+  const std::string_view op = node.attr("_op").s();
+  return (op == "RestoreV2" || op == "RestoreSlice" || op == "Restore") &&
+         (filename_->empty() ||
+          BeforeIdentities(node.operand(0)).node()->origin().Name() == *filename_);
+}
+
+void LoadingProgram::NeedVariable(const Entry& variable) {
+  const auto writers = writers_.find(variable.first);
+  if (writers == writers_.end()) return;
+  has_work_ = true;
+  for (const Node* writer : writers->second) pending_.emplace_back(writer->result(), &variable);
+}
+
+absl::Status LoadingProgram::Need(const Node& node, const Entry& reason,
+                                  LoadedVariables& variables) {
+  absl::Status status;
+  WalkFrom(node, [&](const Node& inner) {
+    if (inner.Is(tf::kUnknown)) {
+      status.Update(absl::UnimplementedError(absl::StrCat(
+          "variable ", Quoted(reason.second.node), " depends on node ",
+          Quoted(inner.origin().Name()), " (", Printable(inner.attr("_op").s()),
+          "), which inlet cannot run; load the model in TensorFlow, and export it without that")));
+    }
+    if (IsVariableOp(inner.op().name)) {
+      const auto [entry, is_new] = variables.try_emplace(IdOf(inner), inner.origin().Name());
+      if (is_new) NeedVariable(*entry);
+    }
+    if (HasSeed(inner)) seeded_ = &inner;
+    for (const Value operand : inner.operands()) {
+      if (&operand.node()->parent() == &module_->main()) pending_.emplace_back(operand, &reason);
+    }
+  });
+  return status;
+}
+
+absl::Status LoadingProgram::NeedPending(LoadedVariables& variables) {
+  while (!pending_.empty()) {
+    const auto [value, reason] = pending_.back();
+    pending_.pop_back();
+    if (is_needed_[value.id()]) continue;
+    is_needed_[value.id()] = true;
+    const Node& node = *value.node();
+    if (ReadsCheckpoint(node)) {
+      restores_.push_back({value, reason->first});
+      continue;
+    }
+    if (IsIdentity(node)) {
+      pending_.emplace_back(node.operand(value.index()), reason);
+    } else if (!is_lowered_[node.id()]) {
+      INLET_RETURN_IF_ERROR(Need(node, *reason, variables));
+    }
+    is_lowered_[node.id()] = true;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LoadingProgram::Select(LoadedVariables& variables) {
+  for (const Entry& variable : variables) NeedVariable(variable);
+  if (!has_work_) return absl::OkStatus();
+  // The importer also asserts that a target in a branch is reached.
+  const Entry& any = *pending_.front().second;
+  for (const Node& node : module_->main()) {
+    if (node.op().name == "Assert") pending_.emplace_back(node.result(), &any);
+  }
+  std::ranges::reverse(pending_);
+  return NeedPending(variables);
+}
+
+absl::Status LoadingProgram::Restore(Checkpoint& checkpoint, const LoadedVariables& variables) {
+  for (const auto& [value, id] : restores_) {
+    const Node& node = *value.node();
+    const LoadedVariable& variable = variables.at(id);
+    CheckpointRequest request{.variable = variable.node, .dtype = RestoredDType(value)};
+    INLET_ASSIGN_OR_RETURN(request.key, StringAt(node, 1, value.index()));
+    INLET_ASSIGN_OR_RETURN(request.slice, StringAt(node, 2, value.index()));
+    // The checkpoint explains a wrong shape better than the assignment would.
+    const auto assigns_it = [&](const Node* writer) {
+      return writer->op().name.starts_with("Assign") &&
+             BeforeIdentities(writer->operand(1)) == value;
+    };
+    if (const auto writers = writers_.find(id); assigns_it(writers->second.back())) {
+      request.shape = variable.shape;
+    }
+    std::vector<Tensor>& tensors = restored_tensors_[&node];
+    tensors.resize(node.result_count());
+    INLET_ASSIGN_OR_RETURN(tensors[value.index()], checkpoint.Read(request));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LoadingProgram::Run(LoadedVariables& variables) {
+  if (!has_work_) return absl::OkStatus();
+  module_->main().Walk([&](Node& node) {
+    if (!IsVariableOp(node.op().name)) return;
+    const auto variable = variables.find(IdOf(node));
+    if (variable == variables.end() || !variable->second.value) return;
+    Attributes attributes = node.attrs();
+    attributes.Set("_value", *variable->second.value);
+    node.set_attrs(std::move(attributes));
+  });
+  const std::vector<Tensor> unneeded;
+  const auto known_results = [&](const Node& node) -> const std::vector<Tensor>* {
+    if (&node.parent() != &module_->main() || is_lowered_[node.id()]) return nullptr;
+    const auto restored = restored_tensors_.find(&node);
+    return restored != restored_tensors_.end() ? &restored->second : &unneeded;
+  };
+  INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Module> core,
+                         LowerToCore(*module_, {.known_results = known_results}));
+  return Evaluate(*core, variables);
+}
+
+absl::Status LoadingProgram::Evaluate(Module& core, LoadedVariables& variables) {
+  bool computes = false;
+  core.main().Walk([&](const Node& node) {
+    computes |= !node.Is(kConst);
+    is_random_ |= node.op().Has(kNondeterministic);
+  });
+  if (is_random_ && seeded_ != nullptr) {
+    return absl::UnimplementedError(
+        absl::StrCat(seeded_->Describe(),
+                     " overwrites a variable with seeded random numbers, which inlet cannot "
+                     "reproduce; export the model without that initializer"));
+  }
+  // A weight that passes through unchanged is a constant here, and stays mapped.
+  std::vector<std::optional<Tensor>*> computed;
+  std::vector<std::string> names;
+  std::vector<Value> results;
+  for (Variable& variable : core.variables()) {
+    if (variable.result < 0) continue;
+    const Value result = core.main().result(std::exchange(variable.result, -1));
+    std::optional<Tensor>& value =
+        variables[IdOfVariable(variable.container, variable.shared_name, variable.name)].value;
+    if (result.constant() != nullptr) {
+      value = *result.constant();
+      continue;
+    }
+    computed.push_back(&value);
+    names.push_back(variable.name);
+    results.push_back(result);
+  }
+  if (!computes && computed.empty()) return absl::OkStatus();
+  core.SetOutputs(std::move(names), results);
+  INLET_ASSIGN_OR_RETURN(std::vector<Tensor> values, Evaluator(core).Run({}));
+  for (size_t i = 0; i < computed.size(); ++i) *computed[i] = std::move(values[i]);
+  return absl::OkStatus();
+}
+
+}  // namespace inlet

@@ -1,0 +1,174 @@
+#include "frontend/tensorflow/restore/restored_model.h"
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "frontend/tensorflow/decode.h"
+#include "frontend/tensorflow/graph/nodes.h"
+#include "frontend/tensorflow/import/effects.h"
+#include "frontend/tensorflow/read/object_graph.h"
+#include "ir/status.h"
+
+namespace inlet {
+namespace {
+
+VariableId IdOf(const proto::NodeDef& variable) {
+  return IdOfVariable(FindAttr(variable, "container").s(), FindAttr(variable, "shared_name").s(),
+                      variable.name());
+}
+
+DType DTypeOf(const proto::NodeDef& variable) {
+  return DecodeDType(FindAttr(variable, "dtype").type());
+}
+
+// -1 if the model has no saver, and TensorFlow would restore each variable by its name.
+absl::StatusOr<int> FindRestoreOp(const Model& model) {
+  if (model.file().content().container != Container::kGraphDef) {
+    const std::string& name = model.meta_graph().saver_def().restore_op_name();
+    const int node = NodeOfTensor(model.nodes(), name);
+    INLET_REQUIRE(node >= 0 || name.empty(), "the saver's node ", Quoted(name), " does not exist");
+    return node;
+  }
+  // A GraphDef does not say which saver is its own, so the first is taken.
+  const auto& nodes = model.graph().node();
+  const auto first = std::ranges::find_if(nodes, [](const proto::NodeDef& node) {
+    return node.name().ends_with("/restore_all") ||
+           absl::StrContains(FindAttr(node, "f").func().name(), "_traced_restore");
+  });
+  return first == nodes.end() ? -1 : static_cast<int>(first - nodes.begin());
+}
+
+// Of the three places where a SavedModel may name it, TensorFlow takes the newest. -1 for none.
+int FindInitOp(const Model& model) {
+  if (model.file().content().container != Container::kSavedModel) return -1;
+  for (const auto& signature : model.meta_graph().signature_def()) {
+    if (signature.key() != "__saved_model_init_op" || signature.value().outputs().empty()) continue;
+    return NodeOfTensor(model.nodes(), signature.value().outputs(0).value().name());
+  }
+  for (std::string_view key : kInitCollections) {
+    for (const auto& collection : model.meta_graph().collection_def()) {
+      const auto& names = collection.value().node_list().value();
+      if (collection.key() == key && !names.empty()) return NodeOfTensor(model.nodes(), names[0]);
+    }
+  }
+  return -1;
+}
+
+}  // namespace
+
+absl::StatusOr<Checkpoint*> RestoredModel::OpenCheckpoint() {
+  if (checkpoint_ == nullptr) {
+    if (!options_.checkpoint->remark.empty() && options_.note) {
+      options_.note(options_.checkpoint->remark);
+    }
+    INLET_ASSIGN_OR_RETURN(checkpoint_, Checkpoint::Open(*options_.checkpoint, options_.limits));
+  }
+  return checkpoint_.get();
+}
+
+absl::Status RestoredModel::VerifyChecksums() {
+  if (checkpoint_ == nullptr || !options_.verify_checksums) return absl::OkStatus();
+  return checkpoint_->VerifyChecksums(options_.progress);
+}
+
+absl::StatusOr<LoadingProgram> RestoredModel::Prepare(int target,
+                                                      std::optional<std::string_view> filename,
+                                                      LoadedVariables& variables) {
+  Limits limits = options_.limits;
+  limits.max_trips = std::min(limits.max_trips, limits.max_folded_trips);
+  INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
+                         ImportEffects(model_, model_.nodes(), target, limits));
+  LoadingProgram program(std::move(module), filename);
+  INLET_RETURN_IF_ERROR(program.Select(variables));
+  return program;
+}
+
+absl::Status RestoredModel::RunSaver(int restore_op, LoadedVariables& variables) {
+  const std::string_view filename = model_.meta_graph().saver_def().filename_tensor_name();
+  INLET_ASSIGN_OR_RETURN(LoadingProgram program,
+                         Prepare(restore_op, filename.substr(0, filename.find(':')), variables));
+  if (program.needs_checkpoint()) {
+    INLET_ASSIGN_OR_RETURN(Checkpoint* const checkpoint, OpenCheckpoint());
+    INLET_RETURN_IF_ERROR(program.Restore(*checkpoint, variables));
+    INLET_RETURN_IF_ERROR(VerifyChecksums());
+  }
+  return program.Run(variables);
+}
+
+// TensorFlow 2's loader finds variables by the object graph, and so also those that the saver
+// lacks, such as all of Keras 3's.
+absl::Status RestoredModel::RestoreByKeys(bool names_are_keys, LoadedVariables& variables) {
+  const auto has_value = [](const auto& entry) { return entry.second.value.has_value(); };
+  if (std::ranges::all_of(variables, has_value)) return absl::OkStatus();
+  INLET_ASSIGN_OR_RETURN(const proto::SavedObjectGraph* objects, model_.Objects());
+  const ObjectGraph object_graph(*objects);
+  const std::vector<int> captured = object_graph.CapturedObjects(model_.nodes());
+  for (auto& [id, variable] : variables) {
+    const int node = model_.nodes().Find(variable.node);
+    if (variable.value || node < 0) continue;
+    const bool is_captured = captured[node] >= 0;
+    if (!is_captured && (!names_are_keys || options_.checkpoint->is_missing)) continue;
+    const std::string key =
+        is_captured ? object_graph.CheckpointKey(captured[node]) : variable.node;
+    INLET_ASSIGN_OR_RETURN(Checkpoint* const checkpoint, OpenCheckpoint());
+    absl::StatusOr<Tensor> value = checkpoint->Read({.variable = variable.node,
+                                                     .key = key,
+                                                     .dtype = DTypeOf(model_.nodes().def(node)),
+                                                     .shape = variable.shape});
+    // A local variable is in no checkpoint, and the init operation may yet fill it.
+    if (absl::IsNotFound(value.status()) && !checkpoint->Has(key)) continue;
+    INLET_ASSIGN_OR_RETURN(variable.value, std::move(value));
+  }
+  return VerifyChecksums();
+}
+
+absl::Status RestoredModel::Load(LoadedVariables& variables) {
+  constexpr std::string_view kInit = "running the model's init operation";
+  // What the init operation reads has to be restored too, so it is prepared first.
+  std::optional<LoadingProgram> init;
+  if (const int init_op = FindInitOp(model_); init_op >= 0) {
+    absl::StatusOr<LoadingProgram> prepared = Prepare(init_op, std::nullopt, variables);
+    INLET_RETURN_IF_ERROR(WithContext(prepared.status(), kInit));
+    init = *std::move(prepared);
+  }
+  if (options_.checkpoint) {
+    INLET_ASSIGN_OR_RETURN(const int restore_op, FindRestoreOp(model_));
+    absl::Status status = restore_op >= 0 ? RunSaver(restore_op, variables) : absl::OkStatus();
+    if (status.ok()) status = RestoreByKeys(restore_op < 0, variables);
+    INLET_RETURN_IF_ERROR(WithContext(status, "restoring the variables"));
+  }
+  if (!init) return absl::OkStatus();
+  INLET_RETURN_IF_ERROR(WithContext(init->Run(variables), kInit));
+  if (init->is_random() && options_.note) {
+    options_.note(
+        "the model's init operation overwrites variables with random numbers, in TensorFlow too; "
+        "to keep trained values, export it without their initializers");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::optional<Tensor>>> RestoredModel::StoredValues(
+    absl::Span<const proto::NodeDef* const> nodes) {
+  const auto start = std::chrono::steady_clock::now();
+  LoadedVariables variables;
+  for (const proto::NodeDef* node : nodes) {
+    if (!IsData(DTypeOf(*node))) continue;
+    variables.try_emplace(IdOf(*node), node->name(), DeclaredShape(*node, graph()));
+  }
+  if (!variables.empty()) INLET_RETURN_IF_ERROR(Load(variables));
+  std::vector<std::optional<Tensor>> values;
+  for (const proto::NodeDef* node : nodes) values.push_back(variables[IdOf(*node)].value);
+
+  const auto valueless = std::ranges::find(values, std::optional<Tensor>());
+  const bool has_checkpoint = options_.checkpoint && !options_.checkpoint->is_missing;
+  if (valueless != values.end() && !has_checkpoint && options_.note &&
+      model_.file().content().container != Container::kGraphDef) {
+    options_.note(Diagnostic("found no checkpoint, so variables such as ",
+                             Quoted(nodes[valueless - values.begin()]->name()),
+                             " have no stored value; name one with ", Hint{Option::kCheckpoint}));
+  }
+  time_ += std::chrono::steady_clock::now() - start;
+  return values;
+}
+
+}  // namespace inlet
