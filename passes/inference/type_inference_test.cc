@@ -42,5 +42,29 @@ TEST(TypeInference, KeepsEveryDTypeThroughAnOutsideDialect) {
   }
 }
 
+TEST(TypeInference, TypesAnOutsideDialectThroughThePasses) {
+  const auto module = ParseCore(R"(
+      input %x: float32[3]
+      %true = const bool[] {true}
+      %other = const float32[4] ~
+      %y = if(%true) then {
+        yield %x
+      } else {
+        yield %other
+      }
+      output %y)");
+  const Node* twice =
+      module->AddNode(module->main(), nullptr, kTwice, module->outputs(), {}, {Type()});
+  module->SetOutputs({"twice"}, twice->results());
+  const OutsideRule rule;
+  TypeInference inference;
+  inference.AddRule(rule);
+  ASSERT_EQ(inference.Run(*module), absl::OkStatus());
+  EXPECT_FALSE(twice->result().dim(0).is_static());
+  ASSERT_EQ(RunPipeline(*module, {.types = &inference, .verify_each_pass = true}),
+            absl::OkStatus());
+  EXPECT_EQ(twice->result().type(), Type(DType::kFloat32, {6}));
+}
+
 }  // namespace
 }  // namespace inlet

@@ -87,7 +87,7 @@ void Lowerer::NoteDeferredMisfits() const {
   std::erase_if(asserts, [](const Node* node) { return node->is_erased(); });
   if (asserts.empty() || !options_.note) return;
   options_.note(absl::StrCat(
-      "a run will fail if it reaches ", asserts.front()->attr("message").s(),
+      "a run will fail if it reaches ", core::Assert(*asserts.front()).message(),
       asserts.size() > 1 ? absl::StrCat(" (and ", asserts.size() - 1, " more such nodes)") : ""));
 }
 

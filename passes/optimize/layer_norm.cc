@@ -73,10 +73,10 @@ struct TrailingMean {
 };
 
 std::optional<TrailingMean> AsTrailingMean(Value value) {
-  const Node* reduce = value.DefinedBy(core::kReduce);
-  if (reduce == nullptr || reduce->attr("kind").s() != "mean") return std::nullopt;
-  const Value of = reduce->operand(0);
-  Ints axes = reduce->attr("axes").ints();
+  const auto reduce = value.DefinedBy<core::Reduce>();
+  if (!reduce || reduce->kind() != core::ReduceKind::kMean) return std::nullopt;
+  const Value of = reduce->x();
+  Ints axes = reduce->axes();
   std::erase_if(axes, [&](int64_t axis) { return of.dim(axis) == 1; });
   if (axes.empty() || of.rank() < 0) return std::nullopt;
   const int first = static_cast<int>(std::ranges::min(axes));

@@ -69,25 +69,29 @@ class LayoutChange {
     // Weights are left to FoldWeights, which transposes a shared one once, and scales it on the
     // way.
     r_.set_max_folded_bytes(std::min(kNegligibleBytes, r_.module().limits().max_folded_bytes));
-    return r_.Sweep([&](Node& node) {
-      if (node.Is(core::kConv) || node.Is(core::kConvTranspose) || node.Is(core::kPool) ||
-          node.Is(core::kResize)) {
-        return Convert(node);
-      }
-      if (node.result_count() != 1) return Value();
-      const bool any_operand = node.op().Has(kElementwise) || node.Is(core::kConcat);
-      for (const Value operand : node.operands().first(
-               any_operand ? node.operand_count() : std::min(node.operand_count(), 1))) {
-        if (r_.IsAdapter(*operand.node()) &&
-            (!any_operand || operand.rank() == node.result().rank())) {
-          return MovePast(node, operand.node()->attr("permutation").ints());
-        }
-      }
-      return Value();
-    });
+    return r_.Sweep([&](Node& node) { return Rewrite(node); });
   }
 
  private:
+  Value Rewrite(const Node& node) {
+    if (node.Is(core::kConv) || node.Is(core::kConvTranspose) || node.Is(core::kPool) ||
+        node.Is(core::kResize)) {
+      return Convert(node);
+    }
+    if (node.result_count() != 1) return {};
+    // Most operators have the data first, and then sizes. These treat all operands alike.
+    const bool all_are_data = node.op().Has(kElementwise) || node.Is(core::kConcat);
+    for (const Value operand :
+         node.operands().subspan(0, all_are_data ? node.operand_count() : 1)) {
+      const auto pending = operand.DefinedBy<core::Transpose>();
+      const bool is_broadcast = all_are_data && operand.rank() != node.result().rank();
+      if (pending && r_.IsAdapter(pending->node()) && !is_broadcast) {
+        return MovePast(node, pending->permutation());
+      }
+    }
+    return {};
+  }
+
   Value Pending(Value value, const Ints& permutation) {
     if (!value || std::ranges::is_sorted(permutation)) return value;
     const Value transposed = r_.Transpose(value, permutation);
@@ -131,8 +135,9 @@ class LayoutChange {
     if (node.op().Has(kElementwise) || node.Is(core::kConcat)) {
       Values sources;
       for (const Value operand : node.operands()) sources.push_back(Source(operand, permutation));
-      return Pending(node.Is(core::kConcat) ? r_.Concat(sources, permutation[node.attr("axis").i()])
-                                            : r_.Apply1(node.op(), sources, node.attrs()),
+      const auto concat = node.As<core::Concat>();
+      return Pending(concat ? r_.Concat(sources, permutation[concat->axis()])
+                            : r_.Apply1(node.op(), sources, node.attrs()),
                      permutation);
     }
     const Value x = node.operand(0).node()->operand(0);
@@ -154,17 +159,25 @@ class LayoutChange {
       return Pending(Rebuild(r_, node, x, {{"axis", permutation[axis]}}),
                      node.Is(core::kArgReduce) ? WithoutAxes(permutation, {axis}) : permutation);
     }
-    const Ints& axes = node.attr("axes").ints();
-    if (node.Is(core::kSlice)) {
-      return Pending(r_.Slice(x, SourceAxes(axes, permutation), node.operand(1), node.operand(2),
-                              node.operand(3)),
+    if (const auto slice = node.As<core::Slice>()) {
+      return Pending(r_.Slice(x, SourceAxes(slice->axes(), permutation), slice->starts(),
+                              slice->stops(), slice->steps()),
                      permutation);
     }
-    if (node.Is(core::kReduce) || node.Is(core::kSqueeze)) {
-      return Pending(Rebuild(r_, node, x, {{"axes", Sorted(SourceAxes(axes, permutation))}}),
-                     node.attr("keep_dims").b() ? permutation : WithoutAxes(permutation, axes));
+    if (const auto reduce = node.As<core::Reduce>()) {
+      return MovePastRemoval(node, x, reduce->axes(), reduce->keep_dims(), permutation);
     }
-    return node.Is(core::kExpandDims) ? MovePastExpandDims(x, axes, permutation) : Value();
+    if (const auto squeeze = node.As<core::Squeeze>()) {
+      return MovePastRemoval(node, x, squeeze->axes(), false, permutation);
+    }
+    const auto expand = node.As<core::ExpandDims>();
+    return expand ? MovePastExpandDims(x, expand->axes(), permutation) : Value();
+  }
+
+  Value MovePastRemoval(const Node& node, Value x, const Ints& axes, bool keep_dims,
+                        const Ints& permutation) {
+    return Pending(Rebuild(r_, node, x, {{"axes", Sorted(SourceAxes(axes, permutation))}}),
+                   keep_dims ? permutation : WithoutAxes(permutation, axes));
   }
 
   // A new axis goes to the same side of the channels as a spatial axis would.

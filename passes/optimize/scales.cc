@@ -78,12 +78,14 @@ std::optional<Layer> FindLayer(Value value, const Region& region) {
 // The axis of the producer's weights that runs over its output channels.
 std::optional<int> ChannelAxisOfWeights(const Node& producer) {
   const int last = producer.operand(1).rank() - 1;
-  if (producer.Is(core::kMatMul)) return producer.attr("transpose_b").b() ? last - 1 : last;
-  const bool output_first =
-      core::FilterLayoutOf(producer.attrs()) == core::FilterLayout::kOutputFirst;
-  if (producer.Is(core::kConv)) return output_first ? 0 : last;
-  if (producer.attr("groups").i() != 1) return std::nullopt;
-  return output_first ? 1 : last - 1;
+  if (const auto matmul = producer.As<core::MatMul>())
+    return matmul->transpose_b() ? last - 1 : last;
+  constexpr core::FilterLayout kOutputFirst = core::FilterLayout::kOutputFirst;
+  if (const auto conv = producer.As<core::Conv>())
+    return conv->filter_order() == kOutputFirst ? 0 : last;
+  const core::ConvTranspose transposed(producer);
+  if (transposed.groups() != 1) return std::nullopt;
+  return transposed.filter_order() == kOutputFirst ? 1 : last - 1;
 }
 
 // `numbers` as a constant that broadcasts along `axis` of `like`.

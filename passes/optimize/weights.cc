@@ -94,8 +94,9 @@ Tensor AllocateCopy(const Node& node, const ScaledWeights& source) {
 
 // As from HWIO to OIHW.
 bool MovesLastAxisFirst(const Node& node) {
-  return node.Is(core::kTranspose) && node.result().rank() > 1 &&
-         node.attr("permutation").ints().front() == node.result().rank() - 1;
+  const auto transpose = node.As<core::Transpose>();
+  const int rank = transpose ? node.result().rank() : 0;
+  return transpose && rank > 1 && transpose->permutation().front() == rank - 1;
 }
 
 Value FoldTranspose(Node& node, Rewriter& r) {
@@ -103,7 +104,7 @@ Value FoldTranspose(Node& node, Rewriter& r) {
   if (!source || !MovesLastAxisFirst(node)) return {};
   Tensor target = AllocateCopy(node, *source);
   if (target.dtype() == DType::kUnknown) return {};
-  const absl::Span<const int64_t> permutation = node.attr("permutation").ints();
+  const absl::Span<const int64_t> permutation = core::Transpose(node).permutation();
   TransposeRows(*source, RowOffsets(source->weights.constant()->shape(), permutation.subspan(1)),
                 target.mutable_data<float>().data());
   return r.Const(std::move(target));

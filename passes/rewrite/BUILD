@@ -1,5 +1,11 @@
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
+# The page on passes quotes it.
+exports_files(
+    ["rewriter_test.cc"],
+    visibility = ["//docs:__pkg__"],
+)
+
 cc_library(
     name = "rewrite",
     srcs = glob(

@@ -83,9 +83,9 @@ Ints InversePermutation(const Ints& permutation) {
 }
 
 Value TransposeOnce(core::Builder& builder, Value x, Ints permutation) {
-  if (const Node* inner = x.DefinedBy(core::kTranspose)) {
-    for (int64_t& axis : permutation) axis = inner->attr("permutation").ints()[axis];
-    x = inner->operand(0);
+  if (const auto inner = x.DefinedBy<core::Transpose>()) {
+    for (int64_t& axis : permutation) axis = inner->permutation()[axis];
+    x = inner->x();
   }
   return std::ranges::is_sorted(permutation) ? x : builder.Transpose(x, permutation);
 }

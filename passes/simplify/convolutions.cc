@@ -43,15 +43,15 @@ Value UnexpandedFeature(const Node& conv) {
 
 // `conv` of `x`, which stands for its unexpanded feature, unless no window can express `margins`.
 Value WithMargins(Rewriter& r, const Node& conv, Value x, Margins margins) {
-  Window window = Window::From(conv.attrs());
-  if (const Node* expand = conv.operand(0).DefinedBy(core::kExpandDims)) {
-    for (const int64_t axis : expand->attr("axes").ints()) {
+  Window window = core::Conv(conv).window();
+  if (const auto expand = conv.operand(0).DefinedBy<core::ExpandDims>()) {
+    for (const int64_t axis : expand->axes()) {
       if (axis > std::ssize(margins.rates)) return {};
       margins.low.insert(margins.low.begin() + axis, 0);
       margins.high.insert(margins.high.begin() + axis, 0);
       margins.rates.insert(margins.rates.begin() + axis, 1);
     }
-    x = Rebuild(r, *expand, x);
+    x = Rebuild(r, expand->node(), x);
   }
   if (window.same || std::ssize(margins.rates) != window.spatial_rank() + 2) return {};
   for (const int axis : {0, window.channel_axis()}) {
@@ -76,14 +76,14 @@ Value WithMargins(Rewriter& r, const Node& conv, Value x, Margins margins) {
 }
 
 Value FusePadding(Node& conv, Rewriter& r) {
-  const Node* pad = UnexpandedFeature(conv).DefinedBy(core::kPad);
-  if (pad == nullptr || pad->attr("mode").s() != "constant" || UniformValue(pad->operand(3)) != 0) {
+  const auto pad = UnexpandedFeature(conv).DefinedBy<core::Pad>();
+  if (!pad || pad->mode() != core::PadMode::kConstant || UniformValue(pad->element()) != 0) {
     return {};
   }
-  const Dims* low = FullContent(pad->operand(1));
-  const Dims* high = FullContent(pad->operand(2));
+  const Dims* low = FullContent(pad->low());
+  const Dims* high = FullContent(pad->high());
   if (low == nullptr || high == nullptr || low->size() != high->size()) return {};
-  return WithMargins(r, conv, pad->operand(0), {*low, *high, Ints(low->size(), 1)});
+  return WithMargins(r, conv, pad->x(), {*low, *high, Ints(low->size(), 1)});
 }
 
 // The padding that the crops do not take back. Its symbols cancel where it only fills whole blocks.
@@ -107,12 +107,12 @@ std::optional<Margins> NetMargins(const Node& to_batch, const Node& to_space) {
   return margins;
 }
 
-bool SlidesPlainly(const Node& conv) {
-  const auto all_are = [&](std::string_view name, int64_t value) {
-    return std::ranges::all_of(conv.attr(name).ints(), [&](int64_t x) { return x == value; });
+bool SlidesPlainly(const Window& window) {
+  const auto all_are = [](const Ints& list, int64_t value) {
+    return std::ranges::count(list, value) == std::ssize(list);
   };
-  return all_are("strides", 1) && all_are("dilations", 1) && all_are("pad_low", 0) &&
-         all_are("pad_high", 0);
+  return all_are(window.strides, 1) && all_are(window.dilations, 1) && all_are(window.pad_low, 0) &&
+         all_are(window.pad_high, 0);
 }
 
 Value FuseDilation(Node& to_space, Rewriter& r) {
@@ -120,14 +120,14 @@ Value FuseDilation(Node& to_space, Rewriter& r) {
   const Node* conv = FusibleProducer(to_space.operand(0), r.region());
   const Node* squeeze = conv != nullptr && conv->Is(core::kSqueeze) ? conv : nullptr;
   if (squeeze != nullptr) conv = FusibleProducer(squeeze->operand(0), r.region());
-  if (conv == nullptr || !conv->Is(core::kConv) || !SlidesPlainly(*conv)) return {};
+  if (conv == nullptr || !conv->Is(core::kConv) || !SlidesPlainly(core::Conv(*conv).window()))
+    return {};
 
-  const auto axes_of = [](const Node* view) {
-    return view != nullptr ? view->attr("axes").ints() : Ints();
-  };
-  const Ints added = axes_of(conv->operand(0).DefinedBy(core::kExpandDims));
+  const auto expand = conv->operand(0).DefinedBy<core::ExpandDims>();
+  const Ints added = expand ? expand->axes() : Ints();
+  const Ints removed = squeeze != nullptr ? core::Squeeze(*squeeze).axes() : Ints();
   const Node* to_batch = UnexpandedFeature(*conv).node();
-  if (added != axes_of(squeeze) || std::ranges::count(added, 0) > 0 ||
+  if (added != removed || std::ranges::count(added, 0) > 0 ||
       !IsComposite(to_batch, "space_to_batch")) {
     return {};
   }

@@ -80,7 +80,7 @@ Value DropWholeSlice(Node& node, Rewriter& r) {
 
 Value DropEmptyParts(Node& node, Rewriter& r) {
   if (node.operand_count() == 1) return node.operand(0);
-  const int64_t axis = node.attr("axis").i();
+  const int64_t axis = core::Concat(node).axis();
   Values parts;
   for (const Value part : node.operands()) {
     if (part.dim(axis) != 0) parts.push_back(part);
@@ -90,7 +90,7 @@ Value DropEmptyParts(Node& node, Rewriter& r) {
 }
 
 Value MergeTransposes(Node& node, Rewriter& r) {
-  const Ints& permutation = node.attr("permutation").ints();
+  const Ints& permutation = core::Transpose(node).permutation();
   const bool merges =
       node.operand(0).DefinedBy(core::kTranspose) != nullptr || std::ranges::is_sorted(permutation);
   return merges ? TransposeOnce(r, node.operand(0), permutation) : Value();
@@ -99,7 +99,7 @@ Value MergeTransposes(Node& node, Rewriter& r) {
 // A transpose that moves only axes of size 1 moves no element.
 Value TransposeToView(Node& node, Rewriter& r) {
   const Value x = node.operand(0);
-  Ints moved = node.attr("permutation").ints();
+  Ints moved = core::Transpose(node).permutation();
   std::erase_if(moved, [&](int64_t axis) { return x.dim(axis) == 1; });
   if (!std::ranges::is_sorted(moved)) return {};
   if (const Value view = StaticView(r, x, node.result())) return view;
@@ -108,20 +108,21 @@ Value TransposeToView(Node& node, Rewriter& r) {
 
 // What `value` is with its last two axes swapped, if the graph already has that.
 Value BeforeMatrixTranspose(Value value) {
-  const Node* transpose = value.DefinedBy(core::kTranspose);
-  if (transpose == nullptr) return {};
-  Ints permutation = transpose->attr("permutation").ints();
+  const auto transpose = value.DefinedBy<core::Transpose>();
+  if (!transpose) return {};
+  Ints permutation = transpose->permutation();
   std::swap(permutation[permutation.size() - 2], permutation.back());
-  return std::ranges::is_sorted(permutation) ? transpose->operand(0) : Value();
+  return std::ranges::is_sorted(permutation) ? transpose->x() : Value();
 }
 
 Value TransposeInMatMul(Node& node, Rewriter& r) {
-  const Value a = BeforeMatrixTranspose(node.operand(0));
-  const Value b = BeforeMatrixTranspose(node.operand(1));
+  const core::MatMul matmul(node);
+  const Value a = BeforeMatrixTranspose(matmul.a());
+  const Value b = BeforeMatrixTranspose(matmul.b());
   if (!a && !b) return {};
-  return r.MatMul(a ? a : node.operand(0), b ? b : node.operand(1),
-                  node.attr("transpose_a").b() != static_cast<bool>(a),
-                  node.attr("transpose_b").b() != static_cast<bool>(b));
+  return r.MatMul(a ? a : matmul.a(), b ? b : matmul.b(),
+                  a ? !matmul.transpose_a() : matmul.transpose_a(),
+                  b ? !matmul.transpose_b() : matmul.transpose_b());
 }
 
 constexpr Pattern kPatterns[] = {
