@@ -5,8 +5,10 @@ sh_test(
     size = "small",
     srcs = ["generated_test.sh"],
     data = [
+        "composites.md",
         "core.md",
         "operators.md",
+        "//ops/composite:page",
         "//tools:inlet",
     ],
 )

@@ -8,4 +8,8 @@ for page in tf:operators core:core; do
   echo "$file is stale. Run: ./bazelw run //tools:inlet -- ops $flags --out=$file"
   status=1
 done
+if ! ops/composite/page | diff docs/composites.md -; then
+  echo "docs/composites.md is stale. Run: ./bazelw run //ops/composite:page > docs/composites.md"
+  status=1
+fi
 exit $status

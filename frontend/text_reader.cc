@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "absl/container/flat_hash_set.h"
 #include "frontend/tensorflow/reader.h"
 #include "ir/text/parser.h"
+#include "ops/composite/composite.h"
 #include "ops/core/ops.h"
 #include "ops/tf/registry.h"
 
@@ -50,6 +52,19 @@ absl::Status CheckRequest(const ModelSignature& request, const Module& module) {
   return absl::OkStatus();
 }
 
+// Such a composite is valid, but a back end will not get it by its name, which may be a surprise.
+void NoteMisnamedComposites(const Module& module, const LoadOptions& options) {
+  if (!options.note) return;
+  absl::flat_hash_set<std::string_view> noted;
+  module.main().Walk([&](const Node& node) {
+    const absl::Status status = composite::CheckUse(node);
+    if (status.ok() || !noted.insert(core::Composite(node).name()).second) return;
+    options.note(Diagnostic(node.Describe(), " is not what inlet defines as ",
+                            Quoted(core::Composite(node).name()),
+                            ", so only its body counts: ", status.message()));
+  });
+}
+
 class TextForm final : public Reader {
  public:
   std::string_view name() const override { return "text"; }
@@ -70,6 +85,7 @@ class TextForm final : public Reader {
     }
     INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module, ParseModule(job.bytes, dialects, parse));
     INLET_RETURN_IF_ERROR(CheckRequest(job.request, *module));
+    NoteMisnamedComposites(*module, options);
     if (module->level() == options.level) return module;
     INLET_REQUIRE(module->level() == Level::kTf,
                   "this is at level core, from which there is no way back to level tf");

@@ -3,6 +3,7 @@ load("//tools:defs.bzl", "inlet_test")
 package(default_visibility = ["//visibility:public"])
 
 exports_files(glob([
+    "**/*.inlet",
     "**/*.npy",
     "**/*.pbtxt",
 ]))

@@ -29,6 +29,7 @@ cc_test(
         ":operator_cases",
         "//frontend",
         "//ir",
+        "//ops/composite",
         "//ops/tf",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/strings",

@@ -12,6 +12,7 @@
 #include "gtest/gtest.h"
 #include "ir/evaluator.h"
 #include "ir/status.h"
+#include "ops/composite/composite.h"
 #include "ops/tf/registry.h"
 #include "tests/operator_cases.h"
 
@@ -42,11 +43,20 @@ class StatedSizes {
   absl::flat_hash_map<Dim, Dim> sizes_;
 };
 
+// No pass may spoil a composite, or a back end would no longer get it by its name.
+void ExpectDefinedComposites(const Module& module) {
+  module.main().Walk([](const Node& node) {
+    EXPECT_EQ(composite::DefinitionOf(node) != nullptr, node.Is(core::kComposite))
+        << node.Describe() << ": " << composite::CheckUse(node);
+  });
+}
+
 absl::Status LoadRunAndCompare(const OperatorCase& test, Feeding feeding) {
   const ModelSignature signature = test.Interface(feeding);
   const std::vector<Tensor> inputs = test.Inputs(feeding);
   INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Module> module,
                          Frontend({.verify_each_pass = true}).Load(test.graph, signature));
+  ExpectDefinedComposites(*module);
   INLET_ASSIGN_OR_RETURN(const std::vector<Tensor> results, Evaluator(*module).Run(inputs));
   StatedSizes sizes;
   for (size_t i = 0; i < inputs.size(); ++i) sizes.Check(module->inputs()[i].type(), inputs[i]);

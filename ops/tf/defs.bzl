@@ -10,7 +10,9 @@ def tf_operator_family(name, deps = []):
         visibility = ["//ops/tf:__subpackages__"],
         deps = deps + [
             "//ir",
+            "//ops/composite",
             "//ops/core",
+            "//ops/idioms",
             "//ops/tf",
             "@com_google_absl//absl/strings",
         ],

@@ -10,6 +10,7 @@ cc_library(
     visibility = ["//:after_ops"],
     deps = [
         "//ir",
+        "//ops/composite",
         "//ops/core",
         "//passes",
         "//passes/rewrite",

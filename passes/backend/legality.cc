@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/strip.h"
 #include "ir/status.h"
+#include "ops/composite/composite.h"
 #include "passes/pipeline.h"
 #include "passes/rewrite/rewriter.h"
 #include "support/suggest.h"
@@ -116,8 +117,9 @@ absl::Status ExpandComposites(Module& module, absl::FunctionRef<bool(const Node&
 
 absl::Status Legalize(Module& module, const Target& target) {
   INLET_RETURN_IF_ERROR(CheckNames(target));
-  INLET_RETURN_IF_ERROR(ExpandComposites(module, [&](const Node& composite) {
-    return std::ranges::count(target.composites, composite.attr("name").s()) > 0;
+  INLET_RETURN_IF_ERROR(ExpandComposites(module, [&](const Node& node) {
+    return std::ranges::count(target.composites, core::Composite(node).name()) > 0 &&
+           composite::CheckUse(node).ok();
   }));
   Gaps gaps(target);
   gaps.Check(module);

@@ -24,6 +24,18 @@ constexpr std::string_view kNested = R"(
     }
     output %y)";
 
+TEST(Legalize, ExpandsACompositeThatIsNotWhatItsNameSays) {
+  const auto module = ParseCore(R"(
+      input %x: float32[2]
+      %y = composite(%x, name="elu") body(%a) {
+        %b = neg(%a)
+        yield %b
+      }
+      output %y)");
+  EXPECT_EQ(Legalize(*module, {.operators = {"neg"}, .composites = {"elu"}}), absl::OkStatus());
+  EXPECT_EQ(Outline(module->main()), "neg");
+}
+
 TEST(Legalize, ExpandsOnlyWhatTheTargetLacks) {
   const auto module = ParseCore(kNested);
   EXPECT_EQ(Legalize(*module, {.composites = {"outer"}}), absl::OkStatus());

@@ -19,6 +19,7 @@ cc_library(
     visibility = ["//passes:__subpackages__"],
     deps = [
         "//ir",
+        "//ops/composite",
         "//ops/core",
         "//passes/rewrite",
         "@com_google_absl//absl/container:flat_hash_map",

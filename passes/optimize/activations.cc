@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "ops/composite/composites.h"
 #include "passes/optimize/formula.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
@@ -51,22 +52,8 @@ bool IsTanhGate(Value gate, Value x) {
   return sum->operand(linear) == x && cubes && cubic.Has(kCubicWeight, x.dtype());
 }
 
-Value Gelu(core::Builder& b, Value input, bool approximate) {
-  return b.Composite("gelu", input, {{"approximate", approximate}}, [&](Value x) {
-    Value gate;
-    if (approximate) {
-      const Value cubic = b.Mul(b.Mul(b.Square(x), x), kCubicWeight);
-      gate = b.Tanh(b.Mul(b.Add(x, cubic), kSqrtTwoOverPi));
-    } else {
-      gate = b.Erf(b.Mul(x, kSqrtHalf));
-    }
-    const Value half = b.Mul(x, 0.5);
-    return b.Mul(half, b.Add(gate, 1.0));
-  });
-}
-
-Value Silu(core::Builder& b, Value input) {
-  return b.Composite("silu", input, {}, [&](Value x) { return b.Mul(x, b.Sigmoid(x)); });
+Value Gelu(core::Builder& b, Value x, bool approximate) {
+  return composite::Apply1(b, composite::kGelu, {x}, {{"approximate", approximate}});
 }
 
 // Both are x times a gate that depends on x.
@@ -79,7 +66,7 @@ Value RecognizeGate(Node& node, Rewriter& r) {
     if (!gate || !SameDims(x, node.result())) continue;
     const Node* sigmoid = gate.DefinedBy(core::kSigmoid);
     if (product.coefficient == 1 && sigmoid != nullptr && sigmoid->operand(0) == x)
-      return Silu(r, x);
+      return composite::Apply1(r, composite::kSilu, {x});
     if (product.coefficient != 0.5) continue;
     if (IsErfGate(gate, x)) return Gelu(r, x, false);
     if (IsTanhGate(gate, x)) return Gelu(r, x, true);

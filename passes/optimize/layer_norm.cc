@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <optional>
 #include <utility>
 
+#include "ops/composite/composites.h"
 #include "passes/optimize/formula.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
@@ -40,30 +40,20 @@ Value Build(Rewriter& r, const LayerNorm& norm) {
   const Value scale = Parameter(r, norm, norm.scale, 1);
   const Value bias = Parameter(r, norm, norm.bias, 0);
   if (!scale || !bias) return {};
-  Ints axes(norm.x.rank() - norm.axis);
-  std::iota(axes.begin(), axes.end(), norm.axis);
-  const Values results = r.Composite(
-      "layer_norm", {norm.x, scale, bias}, {{"axis", norm.axis}, {"epsilon", norm.epsilon}},
-      [&](absl::Span<const Value> in) -> Values {
-        const Value centred = r.Sub(in[0], r.Reduce("mean", in[0], axes, true));
-        const Value variance = r.Reduce("mean", r.Square(centred), axes, true);
-        const Value normal = r.Mul(centred, r.Rsqrt(r.Add(variance, norm.epsilon)));
-        return {r.Add(r.Mul(normal, in[1]), in[2])};
-      });
-  return results.empty() ? Value() : results[0];
+  return composite::Apply1(r, composite::kLayerNorm, {norm.x, scale, bias},
+                           {{"axis", norm.axis}, {"epsilon", norm.epsilon}});
 }
 
 // The composite that computes `value`, if nothing else needs that.
 std::optional<LayerNorm> AsLayerNorm(Value value, const Region& region) {
   const Node* node = FusibleProducer(value, region);
-  if (!IsComposite(node, "layer_norm") || node->operand_count() != 3) return std::nullopt;
+  const auto norm = node != nullptr ? node->As<composite::LayerNorm>() : std::nullopt;
+  if (!norm) return std::nullopt;
   const auto unless = [](Value parameter, double neutral) {
     return UniformValue(parameter) == neutral ? Value() : parameter;
   };
-  const int64_t axis = node->attr("axis").i();
-  if (axis < 0 || axis >= node->operand(0).rank()) return std::nullopt;
-  return LayerNorm{node->operand(0), static_cast<int>(axis), node->attr("epsilon").f(),
-                   unless(node->operand(1), 1), unless(node->operand(2), 0)};
+  return LayerNorm{norm->x(), static_cast<int>(norm->axis()), norm->epsilon(),
+                   unless(norm->scale(), 1), unless(norm->bias(), 0)};
 }
 
 // A mean over all axes from one on. Axes of size 1 make no difference.

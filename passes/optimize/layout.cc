@@ -3,8 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "ops/composite/composites.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/rewriter.h"
@@ -192,49 +191,17 @@ class LayoutChange {
 
   // For a function of each element alone, and for batch norm, whose parameters follow its axis.
   Value MovePastComposite(const Node& node, Value x, const Ints& permutation) {
-    const bool is_batch_norm = IsComposite(&node, "batch_norm");
-    Attributes attributes = node.attrs();
-    attributes.Erase("name");
-    if (is_batch_norm) {
-      const int64_t axis = node.attr("axis").i();
-      if (axis < 0 || axis >= x.rank()) return {};
-      attributes.Set("axis", permutation[axis]);
+    const composite::CompositeDef* definition = composite::DefinitionOf(node);
+    if (definition == nullptr) return {};
+    Attributes attributes = composite::ParametersOf(node);
+    if (definition == &composite::kBatchNorm) {
+      attributes.Set("axis", permutation[composite::BatchNorm(attributes).axis()]);
+    } else if (!definition->is_elementwise) {
+      return {};
     }
     Values operands(node.operands().begin(), node.operands().end());
     operands[0] = x;
-    const Values results = r_.Composite(
-        node.attr("name").s(), operands, std::move(attributes), [&](absl::Span<const Value> in) {
-          return Values{CopyBody(node.region(0), in, permutation, is_batch_norm)};
-        });
-    return results.empty() ? Value() : results[0];
-  }
-
-  // Fails unless all that depends on the first argument is element-wise.
-  Value CopyBody(const Region& body, absl::Span<const Value> arguments, const Ints& permutation,
-                 bool may_broadcast) {
-    absl::flat_hash_map<Value, Value> copies;
-    absl::flat_hash_set<Value> moved = {body.argument(0)};
-    for (const Value argument : body.arguments()) copies[argument] = arguments[argument.index()];
-    for (const Node& node : body) {
-      const bool depends =
-          std::ranges::any_of(node.operands(), [&](Value value) { return moved.contains(value); });
-      if (!r_.Require(node.regions().empty() && node.result_count() == 1 &&
-                          (!depends || node.op().Has(kElementwise)),
-                      "not element-wise")) {
-        return {};
-      }
-      Values operands;
-      for (const Value operand : node.operands()) {
-        operands.push_back(copies[operand]);
-        if (!depends || moved.contains(operand) || operand.rank() == 0) continue;
-        if (!r_.Require(may_broadcast, "not a function of each element")) return {};
-        operands.back() = Source(operands.back(), permutation);
-      }
-      copies[node.result()] = r_.Apply1(node.op(), operands, node.attrs());
-      if (depends) moved.insert(node.result());
-    }
-    r_.Require(moved.contains(body.result(0)), "not a function of the first operand");
-    return copies[body.result(0)];
+    return composite::Apply1(r_, *definition, operands, attributes);
   }
 
   Rewriter& r_;

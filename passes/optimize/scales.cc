@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "ops/composite/composites.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/channels.h"
 #include "passes/rewrite/match.h"
@@ -170,23 +171,24 @@ Value FuseArithmetic(Node& node, Rewriter& r) {
 }
 
 Value FuseBatchNorm(Node& node, Rewriter& r) {
-  if (!IsComposite(&node, "batch_norm") || node.operand_count() != 5) return {};
+  const auto norm = node.As<composite::BatchNorm>();
+  if (!norm) return {};
   return Fuse(r, node.operand(0), [&](const Channels& channels, Affine& affine) {
     const auto is_per_channel = [&](Value parameter) {
       return parameter.constant() != nullptr && parameter.dims() == Dims{channels.count()};
     };
-    if (node.attr("axis").i() != channels.axis ||
+    if (norm->axis() != channels.axis ||
         !std::ranges::all_of(node.operands().subspan(1), is_per_channel)) {
       return false;
     }
-    const Tensor& variance = *node.operand(4).constant();
-    const double epsilon = node.attr("epsilon").f();
-    affine.Then(core::kSub, *node.operand(3).constant());
+    const Tensor& variance = *norm->variance().constant();
+    const double epsilon = norm->epsilon();
+    affine.Then(core::kSub, *norm->mean().constant());
     for (int64_t i = 0; i < variance.size(); ++i) {
       affine.Multiply(i, 1 / std::sqrt(variance.DoubleAt(i) + epsilon));
     }
-    affine.Then(core::kMul, *node.operand(1).constant());
-    affine.Then(core::kAdd, *node.operand(2).constant());
+    affine.Then(core::kMul, *norm->scale().constant());
+    affine.Then(core::kAdd, *norm->bias().constant());
     return true;
   });
 }

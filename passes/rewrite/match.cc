@@ -11,11 +11,6 @@ Node* FusibleProducer(Value value, const Region& region) {
   return fusible ? value.node() : nullptr;
 }
 
-bool IsComposite(const Node* node, std::string_view name) {
-  return node != nullptr && node->Is(core::kComposite) && node->attr("name").s() == name &&
-         node->operand_count() > 0 && node->result_count() == 1;
-}
-
 bool IsView(const Node* node) {
   return node != nullptr &&
          (node->Is(core::kReshape) || node->Is(core::kSqueeze) || node->Is(core::kExpandDims));

@@ -14,9 +14,6 @@ namespace inlet {
 // a node can be fused into its user without computing it twice, or more often.
 Node* FusibleProducer(Value value, const Region& region);
 
-// With an operand and one result.
-bool IsComposite(const Node* node, std::string_view name);
-
 // Whether `node` is a reshape, squeeze or expand_dims: the same elements under another shape.
 bool IsView(const Node* node);
 

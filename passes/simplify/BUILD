@@ -16,6 +16,7 @@ cc_library(
     visibility = ["//passes:__subpackages__"],
     deps = [
         "//ir",
+        "//ops/composite",
         "//ops/core",
         "//passes/rewrite",
         "@com_google_absl//absl/container:flat_hash_map",
@@ -32,6 +33,7 @@ cc_test(
     srcs = glob(["*_test.cc"]),
     deps = [
         "//ir/text",
+        "//ops/composite",
         "//passes:test_util",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

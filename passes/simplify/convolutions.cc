@@ -2,6 +2,7 @@
 #include <optional>
 #include <string_view>
 
+#include "ops/composite/composites.h"
 #include "passes/rewrite/channels.h"
 #include "passes/rewrite/match.h"
 #include "passes/simplify/patterns.h"
@@ -88,14 +89,11 @@ Value FusePadding(Node& conv, Rewriter& r) {
 
 // The padding that the crops do not take back. Its symbols cancel where it only fills whole blocks.
 std::optional<Margins> NetMargins(const Node& to_batch, const Node& to_space) {
-  if (to_batch.operand_count() != 2 || to_space.operand_count() != 2) return std::nullopt;
   const Ints& block = to_batch.attr("block_shape").ints();
   const Dims* paddings = FullContent(to_batch.operand(1));
   const Dims* crops = FullContent(to_space.operand(1));
   const int rank = to_batch.operand(0).rank();
-  if (block != to_space.attr("block_shape").ints() || paddings == nullptr || crops == nullptr ||
-      paddings->size() != 2 * block.size() || crops->size() != paddings->size() ||
-      rank <= std::ssize(block)) {
+  if (block != to_space.attr("block_shape").ints() || paddings == nullptr || crops == nullptr) {
     return std::nullopt;
   }
   Margins margins = {Dims(rank, 0), Dims(rank, 0), Ints(rank, 1)};
@@ -116,7 +114,7 @@ bool SlidesPlainly(const Window& window) {
 }
 
 Value FuseDilation(Node& to_space, Rewriter& r) {
-  if (!IsComposite(&to_space, "batch_to_space")) return {};
+  if (!to_space.As<composite::BatchToSpace>()) return {};
   const Node* conv = FusibleProducer(to_space.operand(0), r.region());
   const Node* squeeze = conv != nullptr && conv->Is(core::kSqueeze) ? conv : nullptr;
   if (squeeze != nullptr) conv = FusibleProducer(squeeze->operand(0), r.region());
@@ -128,7 +126,7 @@ Value FuseDilation(Node& to_space, Rewriter& r) {
   const Ints removed = squeeze != nullptr ? core::Squeeze(*squeeze).axes() : Ints();
   const Node* to_batch = UnexpandedFeature(*conv).node();
   if (added != removed || std::ranges::count(added, 0) > 0 ||
-      !IsComposite(to_batch, "space_to_batch")) {
+      !to_batch->As<composite::SpaceToBatch>()) {
     return {};
   }
   const std::optional<Margins> margins = NetMargins(*to_batch, to_space);

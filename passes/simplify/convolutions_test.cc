@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
+#include "ir/text/printer.h"
+#include "ops/composite/composites.h"
 #include "passes/test_util.h"
 
 namespace inlet {
@@ -54,45 +56,28 @@ TEST(Simplify, Convolutions) {
 }
 
 // Along axis 1 of [1, 5, 2], in blocks of 2, around a convolution of one dimension.
-std::string Dilated(std::string_view crops) {
-  return absl::StrCat(R"(
-     input %x: float32[1, 5, 2]
-     %paddings = const int64[1, 2] {2, 3}
-     %blocks = composite(%x, %paddings, name="space_to_batch", block_shape=[2]) body(%in, %unused) {
-       %low = const int64[3] {0, 2, 0}
-       %high = const int64[3] {0, 3, 0}
-       %zero = const float32[] {0.0}
-       %padded = pad(%in, %low, %high, %zero, mode="constant")
-       %shape = const int64[3] {5, 2, 2}
-       %split = reshape(%padded, %shape)
-       %out = transpose(%split, permutation=[1, 0, 2])
-       yield %out
-     }
-     %wide = expand_dims(%blocks, axes=[1]))",
-                      Conv("%wide", "1, 3, 2, 4"), R"(%narrow = squeeze(%conv, axes=[1])
-     %crops = const int64[1, 2] )",
-                      crops, R"(
-     %y = composite(%narrow, %crops, name="batch_to_space", block_shape=[2]) body(%rows, %cuts) {
-       %mixed = transpose(%rows, permutation=[1, 0, 2])
-       %target = const int64[3] {1, 6, 4}
-       %joined = reshape(%mixed, %target)
-       %first = const int64[] {0}
-       %last = const int64[] {1}
-       %start = gather(%cuts, %first, axis=1, batch_dims=0)
-       %cut = gather(%cuts, %last, axis=1, batch_dims=0)
-       %stop = neg(%cut)
-       %step = const int64[1] {1}
-       %cropped = slice(%joined, %start, %stop, %step, axes=[1])
-       yield %cropped
-     }
-     output %y)");
+std::string Dilated(const Ints& crops) {
+  Module module(Level::kCore);
+  core::Builder b(module);
+  const auto blocks = [&](const composite::CompositeDef& definition, Value x, const Ints& margins) {
+    return composite::Apply1(b, definition,
+                             {x, b.Const(Tensor::FromInts(DType::kInt64, {1, 2}, margins))},
+                             {{"block_shape", Ints{2}}});
+  };
+  const Value x = module.AddInput("x", Type(DType::kFloat32, {1, 5, 2}));
+  const Value filter = module.AddInput("filter", Type(DType::kFloat32, {1, 3, 2, 4}));
+  const Value wide = b.ExpandDims(blocks(composite::kSpaceToBatch, x, {2, 3}), {1});
+  const Value narrow = b.Squeeze(b.Conv(wide, filter, {.strides = {1, 1}}), {1});
+  module.SetOutputs({"y"}, {blocks(composite::kBatchToSpace, narrow, crops)});
+  const std::string text = ToText(module);
+  return text.substr(text.find('\n'));
 }
 
 TEST(Simplify, DilatedConvolution) {
   CheckPass("simplify",
             {
-                {"fused", Dilated("{0, 1}"), "expand_dims conv squeeze", "dilations=[1, 2]"},
-                {"cropped past the padding", Dilated("{3, 1}"),
+                {"fused", Dilated({0, 1}), "expand_dims conv squeeze", "dilations=[1, 2]"},
+                {"cropped past the padding", Dilated({3, 1}),
                  "space_to_batch expand_dims conv squeeze batch_to_space"},
             });
 }

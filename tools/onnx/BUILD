@@ -23,6 +23,7 @@ cc_library(
     deps = [
         ":proto",
         "//ir",
+        "//ops/composite",
         "//ops/core",
         "//passes/backend",
         "//support:output_file",

@@ -1,3 +1,4 @@
+#include "ops/composite/composite.h"
 #include "tools/onnx/kernels.h"
 #include "tools/onnx/rules.h"
 
@@ -57,7 +58,7 @@ Ref Blocks(std::string_view name, const Op& op) {
 }  // namespace
 
 Ref ExportComposite(const Op& op) {
-  if (op.operands.empty() || op.node.result_count() != 1) return {};
+  if (composite::DefinitionOf(op.node) == nullptr) return {};
   const std::string& name = op.attr("name").s();
   for (const auto& [composite, counterpart] : kCounterparts) {
     if (name == composite) return Try(counterpart, op);

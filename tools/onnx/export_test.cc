@@ -135,8 +135,17 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
       {R"(%z = fft(%f, kind="real", axis=1)
           %y = imag(%z))",
        "Unsqueeze DFT Squeeze Gather"},
-      {R"(%y = composite(%f, name="elu") body(%x) { yield %x })", "Elu"},
-      {R"(%y = composite(%d, name="elu") body(%x) {
+      {R"(%y = composite(%f, name="is_nan") body(%x) {
+            %differs = ne(%x, %x)
+            yield %differs
+          })",
+       "IsNaN"},
+      {R"(%y = composite(%f, name="leaky_relu", alpha=[0.5]) body(%x) {
+            %e = exp(%x)
+            yield %e
+          })",
+       "Exp"},
+      {R"(%y = composite(%f, name="elu") body(%x) {
             %e = exp(%x)
             yield %e
           })",

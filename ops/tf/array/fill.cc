@@ -1,6 +1,6 @@
 #include <string_view>
 
-#include "absl/types/span.h"
+#include "ops/composite/composites.h"
 #include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
@@ -71,10 +71,7 @@ INLET_TF_OP(OneHot,
   const int axis = op.Axis(op.attr("axis").i(), rank);
   const Values operands = {AsInt64(op, indices), AsIndex(op, op.input("depth")),
                            op.input("on_value", 0), op.input("off_value", 0)};
-  return op.Composite("one_hot", operands, {{"axis", axis}}, [&](absl::Span<const Value> in) {
-    const Value classes = AppendAxes(op, op.Iota(in[1]), rank - axis);
-    return Values{op.Select(op.Eq(op.ExpandDims(in[0], {axis}), classes), in[2], in[3])};
-  });
+  return composite::Apply1(op, composite::kOneHot, operands, {{"axis", axis}});
 }
 
 }  // namespace

@@ -6,7 +6,9 @@ cc_library(
     hdrs = ["idioms.h"],
     visibility = ["//visibility:public"],
     deps = [
+        "//ops/composite",
         "//ops/core",
+        "//ops/idioms",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/strings",
     ],

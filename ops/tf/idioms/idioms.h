@@ -2,11 +2,10 @@
 #define INLET_OPS_TF_IDIOMS_IDIOMS_H_
 
 #include <cstdint>
-#include <initializer_list>
-#include <limits>
 #include <string_view>
 
 #include "ops/core/builder.h"
+#include "ops/idioms/idioms.h"
 
 // Short formulas that many lowerings share. Like the builder's, they are safe after an error.
 namespace inlet::tf {
@@ -14,15 +13,10 @@ namespace inlet::tf {
 using core::Operand;
 using core::Sizes;
 
-// Dimensions.
-
-// Those of the axes from `first` up to `end`, as far as there are any.
-Dims DimsOf(Value x, int first, int end = std::numeric_limits<int>::max());
-Dims Joined(std::initializer_list<Dims> parts);
-// What is known of the one element of an integer or bool tensor.
-Dim ContentOf(Value x);
-// [first, ..., end - 1].
-Ints Sequence(int64_t first, int64_t end);
+// Those of ops/idioms/idioms.h, which owe nothing to TensorFlow.
+using idioms::AlongAxis, idioms::AppendAxes, idioms::ContentOf, idioms::DimsOf, idioms::Flatten,
+    idioms::Joined, idioms::Ramp, idioms::RampColumn, idioms::Repeat, idioms::RoundHalfAway,
+    idioms::Sequence, idioms::WorkingDType;
 
 // Shapes that an operator implies. Each is checked at run time unless it is already known.
 
@@ -64,14 +58,6 @@ Value Strides(core::Builder& b, Value shape);
 
 // Tensors.
 
-// 0, 1, ..., count - 1 in `dtype`, as a vector and as a matrix of one column.
-Value Ramp(core::Builder& b, Operand count, DType dtype = DType::kInt64);
-Value RampColumn(core::Builder& b, Operand count, DType dtype = DType::kInt64);
-// Makes a vector broadcast along `axis` of a tensor of `rank`.
-Value AlongAxis(core::Builder& b, Value vector, int axis, int rank);
-Value Flatten(core::Builder& b, Value x);
-// Adds axes of size 1 at the end, up to `rank`.
-Value AppendAxes(core::Builder& b, Value x, int rank);
 // ScatterNd with indices into axis 0 alone.
 Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates,
                   Choice<core::Combine> combine);
@@ -83,21 +69,13 @@ Value MainDiagonal(core::Builder& b, Value x);
 // A real `x` is returned as it is.
 Value Conjugate(core::Builder& b, Value x);
 
-// The values that `step(i, values)` leaves after running for i = 0, 1, ..., count - 1.
-Values Repeat(core::Builder& b, Value count, absl::Span<const Value> initial,
-              absl::FunctionRef<Values(Value, absl::Span<const Value>)> step);
-
 // Floats.
 
-// C's round(): halves go away from zero.
-Value RoundHalfAway(core::Builder& b, Value x);
 int FractionBits(DType dtype);
 double LargestFinite(DType dtype);
 // As the signed integer of the same width.
 Value BitsOf(core::Builder& b, Value x);
 Value IsFinite(core::Builder& b, Value x);
-// The dtype in which to compute a long formula: float32 in place of a half.
-DType WorkingDType(DType dtype);
 
 // Lets a lowering for a fixed axis serve when the axis or the rank is known only at run time: it
 // then works on axis 1 of the tensor folded to [before, size, after].

@@ -1,3 +1,5 @@
+#include "ops/composite/composites.h"
+#include "ops/idioms/sampler.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -6,63 +8,6 @@ namespace inlet::tf {
 namespace {
 
 constexpr DType kFloat = DType::kFloat32;
-
-// Reads NHWC images. `batch` says which, and broadcasts with the float32 coordinates to
-// [count, height, width]; results have the channels after that.
-class Sampler {
- public:
-  Sampler(Lowering& op, Value images, Value batch, Value fill)
-      : op_(op), images_(images), batch_(batch), fill_(fill) {}
-
-  // `value` where the coordinates are inside the images, and elsewhere `fill`.
-  Value Inside(Value y, Value x, Value value, Operand fill) {
-    return op_.Select(op_.ExpandDims(op_.And(Within(y, 1), Within(x, 2)), {-1}), value, fill);
-  }
-
-  Value Nearest(Value y, Value x) { return At(RoundHalfAway(op_, y), RoundHalfAway(op_, x)); }
-
-  Value Bilinear(Value y, Value x) {
-    return Blend(y, [&](Value row) {
-      return Blend(x, [&](Value column) { return op_.Cast(At(row, column), kFloat); });
-    });
-  }
-
- private:
-  Value Within(Value place, int axis) {
-    return op_.And(op_.Ge(place, 0), op_.Le(place, images_.dim(axis) - 1));
-  }
-
-  // At whole coordinates.
-  Value At(Value y, Value x) {
-    Value index = batch_;
-    for (const auto& [place, axis] : {std::pair(y, 1), std::pair(x, 2)}) {
-      const Value safe = op_.Cast(op_.Select(Within(place, axis), place, 0), DType::kInt64);
-      index = op_.Add(op_.Mul(index, images_.dim(axis)), safe);
-    }
-    const Dim pixels = images_.dim(0) * images_.dim(1) * images_.dim(2);
-    return Inside(y, x, op_.Gather(op_.Reshape(images_, {pixels, images_.dim(3)}), index), fill_);
-  }
-
-  Value Blend(Value place, absl::FunctionRef<Value(Value)> read) {
-    const Value below = op_.Floor(place), above = op_.Add(below, 1);
-    const Value first = op_.Mul(op_.ExpandDims(op_.Sub(above, place), {-1}), read(below));
-    return op_.Add(first, op_.Mul(op_.ExpandDims(op_.Sub(place, below), {-1}), read(above)));
-  }
-
-  Lowering& op_;
-  Value images_, batch_, fill_;
-};
-
-// [boxes, count]: evenly spaced coordinates from one edge of each box to the other, or its middle.
-Value Grid(Lowering& op, Value boxes, int axis, Dim size, Value count) {
-  const Value from = op.SliceAxis(boxes, 1, axis, axis + 1);
-  const Value to = op.SliceAxis(boxes, 1, axis + 2, axis + 3);
-  const Value last = op.Scalar(size - 1, kFloat);
-  const Value step = op.Div(op.Mul(op.Sub(to, from), last), op.Cast(op.Sub(count, 1), kFloat));
-  return op.Select(op.Gt(count, 1),
-                   op.Add(op.Mul(from, last), op.Mul(Ramp(op, count, kFloat), step)),
-                   op.Mul(op.Mul(op.Add(from, to), 0.5), last));
-}
 
 INLET_TF_OP(CropAndResize,
             "(image: T, boxes: float32, box_ind: int32, crop_size: int32) -> (crops: float32) "
@@ -73,17 +18,8 @@ INLET_TF_OP(CropAndResize,
   const Values operands = {op.Cast(op.input("image", 4), kFloat), boxes,
                            op.EnsureShape(op.input("box_ind"), {boxes.dim(0)}),
                            op.EnsureShape(op.input("crop_size"), {2})};
-  return op.Composite(
-      "crop_and_resize", operands, {{"method", method}, {"extrapolation_value", outside}},
-      [&](absl::Span<const Value> in) -> Values {
-        const Value images = in[0];
-        const Value y = op.ExpandDims(Grid(op, in[1], 0, images.dim(1), op.Gather(in[3], 0)), {2});
-        const Value x = op.ExpandDims(Grid(op, in[1], 1, images.dim(2), op.Gather(in[3], 1)), {1});
-        Sampler sampler(op, images, AlongAxis(op, op.Cast(in[2], DType::kInt64), 0, 3),
-                        op.Scalar(0, kFloat));
-        const Value crops = method == "nearest" ? sampler.Nearest(y, x) : sampler.Bilinear(y, x);
-        return {sampler.Inside(y, x, crops, outside)};
-      });
+  return composite::Apply1(op, composite::kCropAndResize, operands,
+                           {{"method", method}, {"extrapolation_value", outside}});
 }
 
 // Where a coordinate beyond an axis of `size` elements lands.
@@ -123,7 +59,7 @@ Results ProjectiveTransform(Lowering& op) {
   const Value depth = affine(t[6], t[7], 1);
   const Value x = Extend(op, mode, op.Div(affine(t[0], t[1], t[2]), depth), images.dim(2));
   const Value y = Extend(op, mode, op.Div(affine(t[3], t[4], t[5]), depth), images.dim(1));
-  Sampler sampler(op, images, AlongAxis(op, op.Iota(images.dim(0)), 0, 3), fill);
+  idioms::Sampler sampler(op, images, AlongAxis(op, op.Iota(images.dim(0)), 0, 3), fill);
   const Value seen =
       nearest ? sampler.Nearest(y, x) : op.Cast(sampler.Bilinear(y, x), images.dtype());
   return op.Select(op.ExpandDims(op.Eq(depth, 0), {3}), fill, seen);

@@ -1,8 +1,10 @@
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <numbers>
 
 #include "absl/functional/function_ref.h"
+#include "ops/composite/composites.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -21,6 +23,16 @@ INLET_TF_OP(RandomStandardNormal,
             "(shape: T) -> (output: dtype) {~seed: int = 0, ~seed2: int = 0} "
             "# The seeds are ignored.") {
   return op.Random("normal", op.input("shape", 1), op.result_dtype());
+}
+
+// Normal, within two standard deviations: the quantile of a uniform number between theirs.
+INLET_TF_OP(TruncatedNormal,
+            "(shape: T) -> (output: dtype) {~seed: int = 0, ~seed2: int = 0} "
+            "# The seeds are ignored.") {
+  const Value uniform = op.Random("uniform", op.input("shape", 1), WorkingDType(op.result_dtype()));
+  const Value offset = op.Mul(op.Sub(uniform, 0.5), std::erf(std::numbers::sqrt2));
+  const Value normal = composite::Apply1(op, composite::kNdtri, {op.Add(offset, 0.5)});
+  return op.Cast(op.Clamp(normal, -2, 2), op.result_dtype());
 }
 
 INLET_TF_OP(RandomUniformInt,

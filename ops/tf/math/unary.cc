@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "ops/composite/composites.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -56,16 +57,18 @@ INLET_TF_OP(Square, kUnary) { return op.Square(op.input("x")); }
 INLET_TF_OP(Reciprocal, kUnary) { return op.Div(1, op.input("x")); }
 INLET_TF_OP_WITH(Inv, kUnary, LowerReciprocal);
 
-INLET_TF_OP(IsNan, "(x: T) -> (y: bool)") {
-  return op.Composite("is_nan", op.input("x"), {}, [&](Value x) { return op.Ne(x, x); });
+template <const composite::CompositeDef& kDefinition>
+Results Composite(Lowering& op) {
+  return composite::Apply1(op, kDefinition, {op.input("x")});
 }
 
-INLET_TF_OP(IsInf, "(x: T) -> (y: bool)") {
-  return op.Composite("is_inf", op.input("x"), {},
-                      [&](Value x) { return op.Eq(op.Abs(x), op.Highest(x.dtype())); });
-}
-
-INLET_TF_OP(IsFinite, "(x: T) -> (y: bool)") { return IsFinite(op, op.input("x")); }
+INLET_TF_OP_WITH(IsNan, "(x: T) -> (y: bool)", Composite<composite::kIsNan>);
+INLET_TF_OP_WITH(IsInf, "(x: T) -> (y: bool)", Composite<composite::kIsInf>);
+INLET_TF_OP_WITH(IsFinite, "(x: T) -> (y: bool)", Composite<composite::kIsFinite>);
+INLET_TF_OP_WITH(Lgamma, kUnary, Composite<composite::kLgamma>);
+INLET_TF_OP_WITH(Digamma, kUnary, Composite<composite::kDigamma>);
+INLET_TF_OP_WITH(Ndtri, kUnary, Composite<composite::kNdtri>);
+INLET_TF_OP_WITH(Erfinv, kUnary, Composite<composite::kErfinv>);
 
 // Adds up neighbouring fields of 1, 2, 4... bits.
 INLET_TF_OP(PopulationCount, "(x: T) -> (y: uint8)") {

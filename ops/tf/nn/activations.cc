@@ -1,25 +1,8 @@
-#include <numbers>
-
+#include "ops/composite/composites.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/nn/layers.h"
 
 namespace inlet::tf {
-namespace {
-
-Value Elu(Lowering& op, Value x, double negative_scale = 1, double positive_scale = 1) {
-  const auto scaled = [&](Value y, double scale) { return scale == 1 ? y : op.Mul(y, scale); };
-  return op.Select(op.Lt(x, 0), scaled(op.Expm1(x), negative_scale), scaled(x, positive_scale));
-}
-
-Value Gelu(Lowering& op, Value x, bool approximate) {
-  const auto cubic = [&] { return op.Add(x, op.Mul(op.Mul(op.Square(x), x), 0.044715)); };
-  const Value odd = approximate
-                        ? op.Tanh(op.Mul(cubic(), std::numbers::sqrt2 * std::numbers::inv_sqrtpi))
-                        : op.Erf(op.Div(x, std::numbers::sqrt2));
-  return op.Mul(op.Mul(x, 0.5), op.Add(odd, 1));
-}
-
-}  // namespace
 
 Value Activate(Lowering& op, std::string_view name, Value x, double alpha) {
   if (name == "Identity") return x;
@@ -28,27 +11,17 @@ Value Activate(Lowering& op, std::string_view name, Value x, double alpha) {
   op.Require(IsFloat(x.dtype()), Quoted(name), " needs floats, not ", x.dtype());
   if (name == "Sigmoid") return op.Sigmoid(x);
   if (name == "Tanh") return op.Tanh(x);
-  if (name == "GeluExact") return Gelu(op, x, false);
-  if (name == "GeluApproximate") return Gelu(op, x, true);
-  if (name == "Elu") return op.Composite("elu", x, {}, [&](Value y) { return Elu(op, y); });
-  if (name == "Selu") {
-    return op.Composite("selu", x, {}, [&](Value y) {
-      return Elu(op, y, 1.7580993408473768599, 1.0507009873554804934);
-    });
-  }
-  if (name == "LeakyRelu") {
-    return op.Composite("leaky_relu", x, {{"alpha", alpha}},
-                        [&](Value y) { return op.Select(op.Gt(y, 0), y, op.Mul(y, alpha)); });
-  }
-  if (name == "Softplus") {
-    return op.Composite("softplus", x, {}, [&](Value y) {
-      return op.Add(op.Relu(y), op.Log1p(op.Exp(op.Neg(op.Abs(y)))));
-    });
-  }
-  if (name == "Softsign") {
-    return op.Composite("softsign", x, {},
-                        [&](Value y) { return op.Div(y, op.Add(op.Abs(y), 1)); });
-  }
+  const auto apply = [&](const composite::CompositeDef& definition,
+                         const Attributes& attributes = {}) {
+    return composite::Apply1(op, definition, {x}, attributes);
+  };
+  if (name == "Elu") return apply(composite::kElu);
+  if (name == "Selu") return apply(composite::kSelu);
+  if (name == "Softplus") return apply(composite::kSoftplus);
+  if (name == "Softsign") return apply(composite::kSoftsign);
+  if (name == "LeakyRelu") return apply(composite::kLeakyRelu, {{"alpha", alpha}});
+  if (name == "GeluExact") return apply(composite::kGelu, {{"approximate", false}});
+  if (name == "GeluApproximate") return apply(composite::kGelu, {{"approximate", true}});
   return op.Unsupported(absl::StrCat("the fused operator ", Quoted(name)));
 }
 

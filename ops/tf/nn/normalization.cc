@@ -1,3 +1,4 @@
+#include "ops/composite/composites.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/nn/layers.h"
 
@@ -10,13 +11,6 @@ Value PerChannel(Lowering& op, Value vector, Dim channels) {
   op.Require(!ProvablyDifferent(vector.dim(0), channels), "the input has ", channels,
              " channels, but a parameter has the type ", vector.type());
   return vector;
-}
-
-Value Normalize(Lowering& op, Value x, absl::Span<const Value> parameters, int axis,
-                double epsilon) {
-  const auto spread = [&](Value vector) { return AlongAxis(op, vector, axis, x.rank()); };
-  const Value factor = op.Mul(op.Rsqrt(op.Add(parameters[3], epsilon)), parameters[0]);
-  return op.Add(op.Mul(op.Sub(x, spread(parameters[2])), spread(factor)), spread(parameters[1]));
 }
 
 }  // namespace
@@ -33,12 +27,8 @@ Value BatchNorm(Lowering& op, Value x, absl::Span<const Value> parameters, int a
   Values operands = {x};
   for (const Value parameter : parameters)
     operands.push_back(PerChannel(op, parameter, x.dim(axis)));
-  const Values results =
-      op.Composite("batch_norm", operands, {{"axis", axis}, {"epsilon", epsilon}},
-                   [&](absl::Span<const Value> in) -> Values {
-                     return {Normalize(op, in[0], in.subspan(1), axis, epsilon)};
-                   });
-  return op.ok() ? results[0] : Value();
+  return composite::Apply1(op, composite::kBatchNorm, operands,
+                           {{"axis", axis}, {"epsilon", epsilon}});
 }
 
 namespace {
@@ -63,10 +53,8 @@ Values BatchNormInTraining(Lowering& op, Value x, int axis, double epsilon, doub
   const Value mean = op.Reduce("mean", x, others);
   const Value centred = op.Sub(x, AlongAxis(op, mean, axis, x.rank()));
   const Value variance = op.Reduce("mean", op.Square(centred), others);
-  const Value y = Normalize(op, x,
-                            {PerChannel(op, op.input("scale"), x.dim(axis)),
-                             PerChannel(op, op.input("offset"), x.dim(axis)), mean, variance},
-                            axis, epsilon);
+  const Value y =
+      BatchNorm(op, x, {op.input("scale"), op.input("offset"), mean, variance}, axis, epsilon);
   const auto running = [&](std::string_view name, Value current) {
     if (factor == 1) return current;
     const Value old = PerChannel(op, op.input(name), x.dim(axis));
@@ -149,19 +137,11 @@ INLET_TF_OP(BatchNormWithGlobalNormalization,
 INLET_TF_OP(LRN,
             "(input: T) -> (output: T) {depth_radius: int = 5, bias: float = 1.0, alpha: float = "
             "1.0, beta: float = 0.5, T: type = float32}") {
-  const int64_t radius = op.attr("depth_radius").i();
-  const double bias = op.attr("bias").f(), alpha = op.attr("alpha").f(), beta = op.attr("beta").f();
-  if (!op.Require(radius >= 0 && radius < (1 << 30), "depth_radius cannot be ", radius)) return {};
-  const Attributes attributes = {
-      {"depth_radius", radius}, {"bias", bias}, {"alpha", alpha}, {"beta", beta}};
-  return op.Composite("lrn", op.input("input", 4), attributes, [&](Value x) {
-    const int64_t size = 2 * radius + 1;
-    const Value squares = op.Pad(op.Square(x), {0, 0, 0, radius}, {0, 0, 0, radius});
-    // To a pool that takes the channels to be first, the real ones are the width.
-    const Value mean =
-        op.Pool("avg", squares, {1, size}, {.channels_first = true, .strides = {1, 1}});
-    return op.Mul(x, op.Pow(op.Add(op.Mul(mean, alpha * static_cast<double>(size)), bias), -beta));
-  });
+  return composite::Apply1(op, composite::kLrn, {op.input("input", 4)},
+                           {{"depth_radius", op.attr("depth_radius")},
+                            {"bias", op.attr("bias")},
+                            {"alpha", op.attr("alpha")},
+                            {"beta", op.attr("beta")}});
 }
 
 }  // namespace

@@ -1,13 +1,9 @@
+#include "ops/composite/composites.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
 namespace inlet::tf {
 namespace {
-
-// [x, h] weights + bias.
-Value Dense(Lowering& op, Value x, Value h, Value weights, Value bias) {
-  return op.Add(op.MatMul(op.Concat({x, h}, 1), weights), bias);
-}
 
 constexpr int kLstmResults = 7, kCellState = 1, kOutput = 6;
 
@@ -17,30 +13,13 @@ Values LstmCell(Lowering& op, Value x, Value cs_prev, Value h_prev) {
   const bool ifco = !op.has_attr("forget_bias");
   const double forget_bias = ifco ? 0 : op.attr("forget_bias").f();
   const double clip = op.attr("cell_clip").f();
-  const bool peephole = op.attr("use_peephole").b();
   Values operands = {x, cs_prev, h_prev, op.input("w", 2), op.input("b", 1)};
-  if (peephole) {
+  if (op.attr("use_peephole").b()) {
     for (const std::string_view name : {"wci", "wcf", "wco"}) operands.push_back(op.input(name, 1));
   }
   const Attributes attributes = {
       {"gates", ifco ? "ifco" : "icfo"}, {"forget_bias", forget_bias}, {"cell_clip", clip}};
-  Values results =
-      op.Composite("lstm_cell", operands, attributes, [&](absl::Span<const Value> in) -> Values {
-        const Values gates = op.Split(Dense(op, in[0], in[2], in[3], in[4]), 1, 4);
-        const auto gate = [&](Value sum, Value state, int weights) {
-          return op.Sigmoid(peephole ? op.Add(sum, op.Mul(state, in[weights])) : sum);
-        };
-        const Value i = gate(gates[0], in[1], 5);
-        const Value f = gate(op.Add(gates[ifco ? 1 : 2], forget_bias), in[1], 6);
-        const Value ci = op.Tanh(gates[ifco ? 2 : 1]);
-        Value cs = op.Add(op.Mul(ci, i), op.Mul(in[1], f));
-        if (clip > 0) cs = op.Clamp(cs, -clip, clip);
-        const Value o = gate(gates[3], cs, 7);
-        const Value co = op.Tanh(cs);
-        return {i, cs, f, o, ci, co, op.Mul(co, o)};
-      });
-  results.resize(kLstmResults);
-  return results;
+  return composite::Apply(op, composite::kLstmCell, operands, attributes);
 }
 
 // The input `name`, which has a row for each of `batch` and a column for each of `cells`.
@@ -99,13 +78,7 @@ INLET_TF_OP(GRUBlockCell,
                            op.input("w_c", 2),
                            op.input("b_ru", 1),
                            b_c};
-  return op.Composite("gru_cell", operands, {}, [&](absl::Span<const Value> in) -> Values {
-    const Value h = in[1];
-    const Values gates = op.Split(op.Sigmoid(Dense(op, in[0], h, in[2], in[4])), 1, 2);
-    const Value reset = gates[0], update = gates[1];
-    const Value c = op.Tanh(Dense(op, in[0], op.Mul(h, reset), in[3], in[5]));
-    return {reset, update, c, op.Add(op.Mul(update, op.Sub(h, c)), c)};
-  });
+  return composite::Apply(op, composite::kGruCell, operands);
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "ops/composite/composites.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -23,35 +24,11 @@ Value Bound(Lowering& op, std::string_view name, Value x) {
   return AlongAxis(op, op.EnsureShape(op.input(name), {x.dim(axis)}), axis, x.rank());
 }
 
-// x * y + z of float32, rounded once.
-Value MultiplyAdd(Lowering& op, Value x, Value y, Operand z) {
-  const auto wide = [&](Operand number) { return op.Scalar(number, DType::kFloat64); };
-  return op.Cast(op.Add(op.Mul(wide(x), wide(y)), wide(z)), kFloat);
-}
-
-// Rounds to `num_bits`, in a range that is nudged until zero is one of the levels.
-Values FakeQuant(Lowering& op, Value min, Value max, bool divide) {
-  const int64_t bits = op.attr("num_bits").i();
-  const bool narrow = op.attr("narrow_range").b();
-  if (!op.Require(bits >= 2 && bits <= 16, "num_bits must be from 2 to 16, not ", bits)) return {};
-  const int64_t low = narrow ? 1 : 0, high = (int64_t{1} << bits) - 1;
-  return op.Composite(
-      "fake_quant", {op.input("inputs"), min, max}, {{"num_bits", bits}, {"narrow_range", narrow}},
-      [&](absl::Span<const Value> in) -> Values {
-        // A range from zero to zero gives zeros: a step of 0, with anything finite in between.
-        const Value is_empty = op.And(op.Eq(in[1], 0), op.Eq(in[2], 0));
-        const Value width = op.Select(is_empty, 1, op.Sub(in[2], in[1]));
-        const Value step = op.Div(width, high - low);
-        const Value zero = RoundHalfAway(op, op.Clamp(op.Sub(low, op.Div(in[1], step)), low, high));
-        const Value first = op.Mul(op.Sub(low, zero), step),
-                    last = op.Mul(op.Sub(high, zero), step);
-        const Value shifted = op.Sub(op.Clamp(in[0], first, last), first);
-        const Value offset = op.Sub(low, zero);
-        const Value steps = divide ? op.Add(op.Div(shifted, step), offset)
-                                   : MultiplyAdd(op, shifted, op.Div(high - low, width), offset);
-        const Value level = op.Floor(op.Add(steps, 0.5));
-        return {op.Mul(level, op.Select(is_empty, 0, step))};
-      });
+Value FakeQuant(Lowering& op, Value min, Value max, bool divide) {
+  return composite::Apply1(op, composite::kFakeQuant, {op.input("inputs"), min, max},
+                           {{"num_bits", op.attr("num_bits")},
+                            {"narrow_range", op.attr("narrow_range")},
+                            {"divide", divide}});
 }
 
 INLET_TF_OP(FakeQuantWithMinMaxArgs,
@@ -59,19 +36,19 @@ INLET_TF_OP(FakeQuantWithMinMaxArgs,
             "num_bits: int = 8, narrow_range: bool = false}") {
   const double min = op.attr("min").f(), max = op.attr("max").f();
   op.Require(min < max, "min must be less than max");
-  return FakeQuant(op, op.Scalar(min, kFloat), op.Scalar(max, kFloat), false);
+  return FakeQuant(op, op.Scalar(min, kFloat), op.Scalar(max, kFloat), /*divide=*/false);
 }
 
 INLET_TF_OP(FakeQuantWithMinMaxVars,
             "(inputs: float32, min: float32, max: float32) -> (outputs: float32) {num_bits: int = "
             "8, narrow_range: bool = false}") {
-  return FakeQuant(op, op.input("min", 0), op.input("max", 0), true);
+  return FakeQuant(op, op.input("min", 0), op.input("max", 0), /*divide=*/true);
 }
 
 INLET_TF_OP(FakeQuantWithMinMaxVarsPerChannel,
             "(inputs: float32, min: float32, max: float32) -> (outputs: float32) {num_bits: int = "
             "8, narrow_range: bool = false}") {
-  return FakeQuant(op, op.input("min", 1), op.input("max", 1), false);
+  return FakeQuant(op, op.input("min", 1), op.input("max", 1), /*divide=*/false);
 }
 
 // The factor that takes `bound` to `level`; the largest number if they differ in sign.
@@ -182,8 +159,8 @@ INLET_TF_OP(QuantizeV2,
     y = quantize(op.Mul(x, factor), op.Sub(levels.low, RoundHalfAway(op, op.Mul(min, factor))),
                  "half_away");
   } else {
-    const Value sum =
-        MultiplyAdd(op, op.Sub(x, min), factor, IsSigned(dtype) ? Operand(levels.low) : 0.5);
+    const Value sum = idioms::MultiplyAdd(op, op.Sub(x, min), factor,
+                                          IsSigned(dtype) ? Operand(levels.low) : 0.5);
     y = quantize(IsSigned(dtype) ? sum : op.Floor(sum), 0, "half_away");
   }
   const Sizes shape = min.rank() > 0 ? Sizes{min.dim(0)} : Sizes();
