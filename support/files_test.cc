@@ -138,10 +138,12 @@ TEST_F(OutputFileTest, NeverReplacesTheModel) {
   for (const std::string& path : {"graph"s, "saved/saved_model.pb"s, shard, "saved/model.onnx"s}) {
     ASSERT_TRUE(Put(path, "model").ok());
   }
+  ASSERT_TRUE(Put("step-5", "model").ok() && Put("step-5.meta", "model").ok());
   fs::create_symlink("graph", "link");
   const std::pair<std::string, std::string> cases[] = {
       {"./graph", "graph"},
       {"link", "graph"},
+      {"step-5", "step-5.meta"},
       {"saved/saved_model.pb", "saved/"},
       {shard, "saved"},
       {shard, "saved/saved_model.pb"},

@@ -75,6 +75,9 @@ absl::Status CheckNotRead(const std::string& path) {
 // Whether TensorFlow gives such a name to a part of a SavedModel or of a checkpoint.
 bool IsTensorFlowFile(const fs::path& file) {
   const std::string extension = file.extension();
+  // A V1 checkpoint may have any name, but its graph lies beside it.
+  std::error_code error;
+  if (fs::exists(file.native() + ".meta", error)) return true;
   return extension == ".pb" || extension == ".pbtxt" || extension == ".meta" ||
          extension == ".index" || extension == ".ckpt" || extension.starts_with(".ckpt-") ||
          (extension.starts_with(".data-") && absl::StrContains(extension, "-of-")) ||

@@ -148,9 +148,8 @@ absl::StatusOr<Tensor> LiteralParser::ParseOffset(DType dtype, const Shape& shap
 
 absl::StatusOr<Tensor> LiteralParser::ParseElements(DType dtype, const Shape& shape) {
   in_.Expect("{");
-  INLET_REQUIRE(
-      !in_.Accept("..."),
-      "this tensor's elements were left out; write the text with --out=FILE to keep them");
+  INLET_REQUIRE(!in_.Accept("..."),
+                "this tensor's elements were left out; export the text to a file to keep them");
   std::string bytes;
   const auto read = [&] {
     const size_t start = in_.position();

@@ -20,7 +20,7 @@ constexpr std::string_view kTrailer = "inlet weights 2\n";
 // Beside the text, or else beside the file that the text is a link to.
 fs::path Locate(const std::string& name, const fs::path& text) {
   std::error_code error;
-  const fs::path beside = fs::path(text).replace_filename(name);
+  fs::path beside = fs::path(text).replace_filename(name);
   if (fs::exists(beside, error) || !fs::is_symlink(text, error)) return beside;
   return RealPath(text).replace_filename(name);
 }
@@ -98,7 +98,7 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> OpenSideFile(
   const fs::path text = fs::path(*options.folder) / options.file_name;
   const fs::path path = Locate(name, text);
   const bool verify = fingerprint && options.verify_checksum;
-  INLET_ASSIGN_OR_RETURN(const std::shared_ptr<const MappedFile> file,
+  INLET_ASSIGN_OR_RETURN(std::shared_ptr<const MappedFile> file,
                          verify ? MappedFile::Open(path) : OpenModelFile(text, path));
   if (!verify) INLET_RETURN_IF_ERROR(CheckNamedLikeWeights(path, text));
   INLET_ASSIGN_OR_RETURN(const bool belongs, BelongsToText(*file, fingerprint, verify));

@@ -172,7 +172,7 @@ TEST(Text, SaysWhereAndWhatIsWrong) {
       {"%y = neg(%x) after(%x)", "cannot have control operands"},
       {"%y = const int8[] {128}", "'128' is no int8"},
       {"%y = const int8[3] {1, 2}", "needs 3 elements"},
-      {"%y = const int8[99] {...}", "write the text with --out"},
+      {"%y = const int8[99] {...}", "export the text to a file"},
       {"%y = const int8[99] @ 0", "names none"},
       {"%y = const(value=none)", "has no value"},
       {"input %y: int8[-1]", "no tensor can have the type int8[-1]"},
