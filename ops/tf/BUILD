@@ -37,6 +37,20 @@ cc_library(
 )
 
 cc_test(
+    name = "lowering_test",
+    size = "small",
+    srcs = [
+        "lowering_test.cc",
+        "signature_test.cc",
+    ],
+    deps = [
+        ":tf",
+        "//ops/tf/array",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
     name = "registry_test",
     size = "small",
     srcs = ["registry_test.cc"],

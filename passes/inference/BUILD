@@ -26,7 +26,10 @@ cc_test(
     deps = [
         ":inference",
         "//ir",
+        "//ir/text",
         "//ops/core",
+        "//ops/tf",
+        "//ops/tf:all_ops",
         "//passes:test_util",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

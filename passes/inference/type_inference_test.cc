@@ -1,7 +1,9 @@
 #include "passes/inference/type_inference.h"
 
 #include "gmock/gmock.h"
+#include "ir/text/parser.h"
 #include "ops/core/ops.h"
+#include "ops/tf/registry.h"
 #include "passes/test_util.h"
 
 namespace inlet {
@@ -64,6 +66,20 @@ TEST(TypeInference, TypesAnOutsideDialectThroughThePasses) {
   ASSERT_EQ(RunPipeline(*module, {.types = &inference, .verify_each_pass = true}),
             absl::OkStatus());
   EXPECT_EQ(twice->result().type(), Type(DType::kFloat32, {6}));
+}
+
+TEST(TypeInference, GivesTfNodesTheShapesOfTheirLowerings) {
+  const auto module = ParseModule(R"(inlet 1 tf
+      input %x: float32[n, 3]
+      %axis = tf.Const(dtype=int32, value=int32[] {0})
+      %y = tf.ConcatV2(%x, %x, %axis, N=2, T=float32, Tidx=int32)
+      output %y)",
+                                  {&tf::TfDialect()});
+  ASSERT_EQ(module.status(), absl::OkStatus());
+  const Value y = (*module)->outputs()[0];
+  EXPECT_EQ(y.type().ToString(), "float32[*]");
+  ASSERT_EQ(TypeInference().Run(**module), absl::OkStatus());
+  EXPECT_EQ(y.type().ToString(), "float32[2 * n, 3]");
 }
 
 }  // namespace
