@@ -154,7 +154,7 @@ TEST(FrontendTest, ChoosesTheInferenceResults) {
   const std::string one = TrainingGraph() + FloatOpText("p", "Sigmoid", {"y"});
   EXPECT_EQ(InterfaceOf(Frontend().LoadBytes(one)), "x:0 float32[2] -> p:0 float32[2]");
   EXPECT_THAT(InterfaceOf(Frontend().LoadBytes(one + FloatOpText("q", "Tanh", {"y"}))),
-              HasSubstr("--outputs from:\n  p:0  float32[2]\n  q:0  float32[2]"));
+              HasSubstr("outputs from:\n  p:0  float32[2]\n  q:0  float32[2]"));
   // A loss that has no label is not a result either.
   const std::string unlabelled =
       FloatOpText("y2", "Mul", {"y", "y"}) + NodeText("sum", "Sum", {"y2"});

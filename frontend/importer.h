@@ -13,8 +13,9 @@ namespace inlet {
 class NodeGraph;
 
 // Builds the tf dialect for what `signature.outputs` need, which must not be empty. Names are those
-// of tensors. Calls are inlined, control flow is structured, and variables get their stored values.
-// Values have dtypes; shapes come from lowering. No operator is refused here for being unknown.
+// of tensors, or their unique ends. Calls are inlined, control flow is structured, and variables
+// get their stored values. Values have dtypes; shapes come from lowering. No operator is refused
+// here for being unknown.
 absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source,
                                                     const ModelSignature& signature,
                                                     const Limits& limits = {});

@@ -18,12 +18,15 @@ using DimSpec = std::variant<int64_t, std::string>;
 inline constexpr int64_t kAnySize = -1;
 
 struct TensorSpec {
-  // "node", "node:index", or a key of the SavedModel's signature.
+  // "node", "node:index", or a key of the SavedModel's signature. A function's node is "call/node".
+  // Any unique end of a name that starts after a "/" will do.
   std::string name;
   std::optional<std::vector<DimSpec>> shape;
   DType dtype = DType::kUnknown;
   // What the module's interface calls it, if not "node:index".
   std::string alias;
+  // For an input: it is left out if the outputs do not need it.
+  bool if_needed = false;
 };
 
 // A tensor that is replaced by a constant: "false", "1.0" or "[1, 2]", read as the tensor's dtype.

@@ -8,7 +8,11 @@ namespace inlet {
 
 struct Context::TypeSet : absl::node_hash_set<Type> {};
 
-Context::Context(const Limits& limits) : limits_(limits), types_(std::make_unique<TypeSet>()) {}
+Context::Context(const Limits& limits) : limits_(limits), types_(std::make_unique<TypeSet>()) {
+  // Every stage recurses along nested regions and calls, so the stack sets a ceiling.
+  constexpr int kDeepestNesting = 500;
+  limits_.max_depth = std::min(limits_.max_depth, kDeepestNesting);
+}
 Context::~Context() = default;
 
 const Type* Context::Intern(const Type& type) {

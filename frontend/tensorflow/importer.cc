@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/algorithm/container.h"
+#include "frontend/tensor_specs.h"
 #include "frontend/tensorflow/decode.h"
 #include "frontend/tensorflow/graph/nodes.h"
-#include "frontend/tensorflow/import/emitter.h"
-#include "frontend/tensorflow/import/interface.h"
+#include "frontend/tensorflow/import/prune.h"
+#include "frontend/tensorflow/import/tensor_names.h"
+#include "frontend/tensorflow/import/translator.h"
+#include "ir/hint.h"
 #include "ir/status.h"
 #include "ops/tf/signature.h"
 #include "passes/lower/lower.h"
@@ -18,84 +22,147 @@ bool DeclaresItsType(const proto::NodeDef& def) {
   return IsPlaceholderOp(def.op()) || def.op() == "PlaceholderWithDefault";
 }
 
+bool IsResourceVariable(const Place& place) {
+  return place.def->op() == "VarHandleOp" && place.calls.empty();
+}
+
+// What the file notes of a tensor's shape. It may be stale, so it is the last resort.
+PartialShape NotedShape(const Place& place) {
+  const auto& shapes = FindAttr(*place.def, "_output_shapes").list().shape();
+  return place.edge.port < shapes.size() ? DecodeShape(shapes[place.edge.port]) : std::nullopt;
+}
+
+// It goes in an annotation, so that the module stands alone.
+void SetValue(Node& variable, Tensor value) {
+  Attributes attributes = variable.attrs();
+  attributes.Set("_value", std::move(value));
+  variable.set_attrs(std::move(attributes));
+}
+
 class Importer {
  public:
-  Importer(GraphSource& source, const NodeGraph& graph, const Limits& limits, bool is_lenient)
+  // With OnFault::kIgnore it imports only to learn types.
+  Importer(GraphSource& source, const NodeGraph& graph, const Limits& limits, OnFault on_fault)
       : source_(source),
         graph_(graph),
         module_(std::make_unique<Module>(Level::kTf, std::make_shared<Context>(limits))),
-        emission_{NodeBuilder(*module_), FunctionLibrary(source, module_->limits()), is_lenient} {}
+        names_(source, graph, module_->limits()),
+        translation_{NodeBuilder(*module_), FunctionLibrary(source, module_->limits()), on_fault} {}
 
-  absl::StatusOr<std::unique_ptr<Module>> Import(const ModelSignature& signature) && {
+  absl::StatusOr<std::unique_ptr<Module>> Import(const ModelSignature& signature) {
     INLET_REQUIRE(!signature.outputs.empty(), "no outputs are named");
-    std::vector<Edge> targets;
     for (const TensorSpec& output : signature.outputs) {
-      INLET_ASSIGN_OR_RETURN(targets.emplace_back(), FindTensor(graph_, output.name));
+      INLET_ASSIGN_OR_RETURN(Place place, names_.Find(output.name));
+      ScopeOf(place).outputs.emplace_back(place.edge, outputs_.size());
+      outputs_.push_back(std::move(place));
     }
     INLET_RETURN_IF_ERROR(AddCuts(signature));
-    INLET_ASSIGN_OR_RETURN(const Plan plan, MakePlan(graph_, targets, cuts_, module_->limits()));
+    INLET_ASSIGN_OR_RETURN(const Plan plan, PlanGraph());
     std::vector<int> placeholders;
     std::vector<int> variables;
     ForEachNode(plan.steps, [&](int node) {
       if (IsPlaceholderOp(graph_.def(node).op())) placeholders.push_back(node);
       if (IsVariableOp(graph_.def(node).op())) variables.push_back(node);
     });
-    std::ranges::sort(placeholders);
-    for (const int node : placeholders) {
-      if (!cuts_.contains(Edge{node, 0})) INLET_RETURN_IF_ERROR(AddInput({node, 0}, {}, {}));
-    }
+    INLET_RETURN_IF_ERROR(AddPlaceholders(std::move(placeholders)));
 
-    Emitter emitter(emission_, graph_, plan, cuts_);
-    INLET_RETURN_IF_ERROR(emitter.Emit(module_->main()));
-    INLET_RETURN_IF_ERROR(SetOutputs(emitter, signature.outputs, targets));
-    if (!emission_.is_lenient) {
-      INLET_RETURN_IF_ERROR(CheckInputDTypes());
-      INLET_RETURN_IF_ERROR(AttachStoredValues(emitter, variables));
+    Translator translator(translation_, graph_, plan, scope_);
+    if (const absl::Status status = translator.Emit(module_->main()); !status.ok()) {
+      // An earlier fault is likely the cause.
+      return translation_.deferred_faults.empty() ? status : translation_.deferred_faults[0].second;
     }
-    return std::move(module_);
+    INLET_RETURN_IF_ERROR(SetOutputs(signature.outputs));
+    if (translation_.on_fault == OnFault::kIgnore) return std::move(module_);
+
+    std::optional<Liveness> liveness;
+    if (MayHaveDeadNodes()) liveness = FindLiveness(*module_, translation_.rules, is_required_);
+    const Subgraph* live = liveness ? &liveness->live : nullptr;
+    INLET_RETURN_IF_ERROR(CheckFaults(live));
+    INLET_RETURN_IF_ERROR(AttachStoredValues(translator, variables, live));
+    return liveness ? Prune(std::move(module_), *liveness) : std::move(module_);
   }
 
  private:
-  std::string NameOf(Edge edge, const TensorSpec& spec) const {
-    return spec.alias.empty() ? absl::StrCat(graph_.name(edge.node), ":", edge.port) : spec.alias;
+  static std::string NameOf(const Place& place, const TensorSpec& spec) {
+    return spec.alias.empty() ? place.Name() : spec.alias;
   }
 
-  Site MainSite(Edge edge) const {
-    return {&module_->main(), module_->context().MakeOrigin(graph_.name(edge.node))};
+  Site MainSite(const Place& place) const {
+    return {&module_->main(), module_->context().MakeOrigin(place.node_name)};
   }
 
-  absl::StatusOr<Type> DeclaredType(Edge edge) {
-    const proto::NodeDef& def = graph_.def(edge.node);
-    INLET_REQUIRE(edge.port == 0, "that node has 1 result");
+  Scope& ScopeOf(const Place& place) {
+    Scope* scope = &scope_;
+    for (const int call : place.calls) {
+      std::unique_ptr<Scope>& inner = scope->calls[call];
+      if (inner == nullptr) inner = std::make_unique<Scope>();
+      scope = inner.get();
+    }
+    return *scope;
+  }
+
+  // After Import: an error if an output names a result that its node does not have.
+  absl::Status MissingResult() const {
+    for (const auto& [place, value] : translation_.outputs) INLET_RETURN_IF_ERROR(value.status());
+    return absl::OkStatus();
+  }
+
+  bool IsCutInTheMiddle() const { return !middle_cuts_.empty() || !scope_.calls.empty(); }
+
+  // A plan for the graph itself has only what is needed, but a function is inlined whole.
+  bool MayHaveDeadNodes() const {
+    return IsCutInTheMiddle() || !translation_.copy_bytes.empty() ||
+           absl::c_any_of(module_->inputs(), [&](Value input) {
+             return !is_required_[input.index()] && input.is_unused();
+           });
+  }
+
+  absl::StatusOr<Plan> PlanGraph() const {
+    absl::StatusOr<Plan> plan = MakePlan(graph_, scope_.Targets(), scope_.cuts, module_->limits());
+    if (plan.ok() || absl::IsResourceExhausted(plan.status())) return plan;
+    constexpr size_t kMostSuspects = 8;
+    std::vector<Edge> named = middle_cuts_;
+    for (const auto& [edge, place] : scope_.outputs) named.push_back(edge);
+    named.resize(std::min(named.size(), kMostSuspects));
+    for (const Edge edge : named) {
+      INLET_RETURN_IF_ERROR(CheckOutsideDataflow(graph_, edge, module_->limits()));
+    }
+    return plan;
+  }
+
+  absl::StatusOr<Type> DeclaredType(const Place& place) {
+    const proto::NodeDef& def = *place.def;
+    INLET_REQUIRE(place.edge.port == 0, "that node has 1 result");
     const char* like = def.op() == "PlaceholderV2" ? "PlaceholderV2" : "Placeholder";
     INLET_ASSIGN_OR_RETURN(const NodeBuilder::Checked* checked,
-                           emission_.builder.Check(*tf::FindOperator(like), def, {}, {}));
+                           translation_.builder.Check(*tf::FindOperator(like), def, {}, {}));
     return tf::DeclaredType(checked->results[0].dtype(), DeclaredShape(def, source_.graph()));
   }
 
   // Imports what lies above the tensors that are cut in the middle, to learn their types. Faults
   // there only leave things unknown, unless such a tensor does not exist.
-  absl::StatusOr<absl::flat_hash_map<Edge, Type>> InferAbove(absl::Span<const TensorSpec> specs,
-                                                             absl::Span<const Edge> edges) {
+  absl::StatusOr<std::vector<Type>> InferAbove(absl::Span<const TensorSpec> specs,
+                                               absl::Span<const Place> places) {
     ModelSignature above;
-    std::vector<Edge> wanted;
+    std::vector<size_t> wanted;
     for (size_t i = 0; i < specs.size(); ++i) {
-      if (DeclaresItsType(graph_.def(edges[i].node))) {
+      if (DeclaresItsType(*places[i].def)) {
         above.inputs.push_back(specs[i]);
       } else {
-        above.outputs.push_back({specs[i].name});
-        wanted.push_back(edges[i]);
+        above.outputs.push_back({places[i].Name()});
+        wanted.push_back(i);
       }
     }
-    absl::flat_hash_map<Edge, Type> types;
+    std::vector<Type> types(specs.size());
     if (wanted.empty()) return types;
-    const auto module = Importer(source_, graph_, module_->limits(), true).Import(above);
-    if (absl::IsOutOfRange(module.status())) return Invalid(module.status().message());
-    if (!module.ok()) return types;
-    InferShapes(**module);
+    Importer importer(source_, graph_, module_->limits(), OnFault::kIgnore);
+    const auto module = importer.Import(above);
+    INLET_RETURN_IF_ERROR(importer.MissingResult());
+    if (module.ok()) InferShapes(**module);
     for (size_t i = 0; i < wanted.size(); ++i) {
-      const Type& type = (*module)->outputs()[i].type();
-      types[wanted[i]] = tf::DeclaredType(type.dtype(), tf::StaticPart(type));
+      const Type type = module.ok() ? (*module)->outputs()[i].type() : Type();
+      types[wanted[i]] = tf::DeclaredType(
+          type.dtype(), type.has_rank() ? tf::StaticPart(type) : NotedShape(places[wanted[i]]));
     }
     return types;
   }
@@ -104,51 +171,80 @@ class Importer {
     std::vector<TensorSpec> specs;
     for (const PinnedTensor& pinned : signature.pinned) specs.push_back({pinned.name});
     specs.insert(specs.end(), signature.inputs.begin(), signature.inputs.end());
-    std::vector<Edge> edges;
+    std::vector<Place> places;
     for (const TensorSpec& spec : specs) {
-      INLET_ASSIGN_OR_RETURN(edges.emplace_back(), FindTensor(graph_, spec.name));
+      INLET_ASSIGN_OR_RETURN(places.emplace_back(), names_.Find(spec.name));
       // Before the first new symbol, which must not take one of these names.
       INLET_RETURN_IF_ERROR(ApplySpec({}, spec, true, module_->context()).status());
     }
-    INLET_ASSIGN_OR_RETURN(auto inferred, InferAbove(specs, edges));
+    INLET_ASSIGN_OR_RETURN(const std::vector<Type> inferred, InferAbove(specs, places));
     for (size_t i = 0; i < specs.size(); ++i) {
-      if (const auto earlier = cuts_.find(edges[i]); earlier != cuts_.end()) {
-        const bool is_pinned_input = i >= signature.pinned.size() && !earlier->second.is_argument();
-        INLET_REQUIRE(is_pinned_input, Quoted(specs[i].name), " is listed twice");
-      } else if (i < signature.pinned.size()) {
-        INLET_RETURN_IF_ERROR(WithContext(Pin(edges[i], signature.pinned[i], inferred[edges[i]]),
+      const bool is_pinned = i < signature.pinned.size();
+      const Cuts& cuts = ScopeOf(places[i]).cuts;
+      if (const auto earlier = cuts.find(places[i].edge); earlier != cuts.end()) {
+        const bool is_pinned_input = !is_pinned && !earlier->second.is_argument();
+        INLET_REQUIRE(is_pinned_input || specs[i].if_needed, Quoted(specs[i].name),
+                      " is listed twice");
+      } else if (is_pinned) {
+        INLET_RETURN_IF_ERROR(WithContext(Pin(places[i], signature.pinned[i], inferred[i]),
                                           "setting " + Quoted(specs[i].name)));
       } else {
-        INLET_RETURN_IF_ERROR(AddInput(edges[i], specs[i], inferred[edges[i]]));
+        INLET_RETURN_IF_ERROR(AddInput(places[i], specs[i], inferred[i]));
       }
     }
     return absl::OkStatus();
   }
 
-  void Cut(Edge edge, Value value) {
-    cuts_[edge] = value;
-    cuts_[Edge{edge.node, Edge::kControl}] = value;
-  }
-
-  absl::Status Pin(Edge edge, const PinnedTensor& pinned, Type type) {
-    if (DeclaresItsType(graph_.def(edge.node))) {
-      INLET_ASSIGN_OR_RETURN(type, DeclaredType(edge));
+  absl::Status AddPlaceholders(std::vector<int> nodes) {
+    std::ranges::sort(nodes);
+    for (const int node : nodes) {
+      if (scope_.cuts.contains(Edge{node, 0})) continue;
+      const Place place{{}, {node, 0}, &graph_.def(node), std::string(graph_.name(node))};
+      const bool holds_numbers = IsData(DecodeDType(FindAttr(*place.def, "dtype").type()));
+      INLET_RETURN_IF_ERROR(
+          AddInput(place, {.if_needed = IsCutInTheMiddle() || !holds_numbers}, {}));
     }
-    INLET_ASSIGN_OR_RETURN(Tensor tensor, ParseLiteral(pinned.value, type));
-    INLET_ASSIGN_OR_RETURN(const Value value,
-                           emission_.builder.AddConst(std::move(tensor), MainSite(edge)));
-    Cut(edge, value);
     return absl::OkStatus();
   }
 
-  absl::Status AddInput(Edge edge, const TensorSpec& spec, const Type& inferred) {
-    const bool is_declared = DeclaresItsType(graph_.def(edge.node));
-    absl::StatusOr<Type> type = is_declared ? DeclaredType(edge) : inferred;
+  // As in TensorFlow, what waits for a fed node still waits for all that is above it.
+  void Cut(const Place& place, Value value) {
+    Cuts& cuts = ScopeOf(place).cuts;
+    cuts[place.edge] = value;
+    if (IsPlaceholderOp(place.def->op()) || place.def->input().empty()) {
+      cuts[Edge{place.edge.node, Edge::kControl}] = value;
+    } else if (place.calls.empty()) {
+      middle_cuts_.push_back(place.edge);
+    }
+  }
+
+  absl::Status Pin(const Place& place, const PinnedTensor& pinned, Type type) {
+    if (DeclaresItsType(*place.def)) {
+      INLET_ASSIGN_OR_RETURN(type, DeclaredType(place));
+    }
+    INLET_ASSIGN_OR_RETURN(Tensor tensor, ParseLiteral(pinned.value, type));
+    if (IsResourceVariable(place)) {
+      pinned_variables_[place.edge.node] = std::move(tensor);
+      return absl::OkStatus();
+    }
+    INLET_ASSIGN_OR_RETURN(const Value value,
+                           translation_.builder.AddConst(std::move(tensor), MainSite(place)));
+    Cut(place, value);
+    return absl::OkStatus();
+  }
+
+  absl::Status AddInput(const Place& place, const TensorSpec& spec, const Type& inferred) {
+    INLET_REQUIRE(!IsResourceVariable(place), Quoted(place.node_name),
+                  " is a variable; make it a parameter with ", Hint{Option::kKeepVariables},
+                  ", or give it a value with ", Hint{Option::kPinned});
+    const bool is_declared = DeclaresItsType(*place.def);
+    absl::StatusOr<Type> type = is_declared ? DeclaredType(place) : inferred;
     if (type.ok()) type = ApplySpec(*type, spec, !is_declared, module_->context());
     if (type.ok()) type = CheckSize(*type);
-    const std::string name = NameOf(edge, spec);
+    const std::string name = NameOf(place, spec);
     if (!type.ok()) return WithContext(type.status(), "input " + Quoted(name));
-    Cut(edge, module_->AddInput(name, *type));
+    Cut(place, module_->AddInput(name, *type));
+    is_required_.push_back(!spec.if_needed);
     return absl::OkStatus();
   }
 
@@ -161,57 +257,74 @@ class Importer {
     return type;
   }
 
-  absl::Status CheckInputDTypes() const {
-    for (size_t i = 0; i < module_->inputs().size(); ++i) {
-      const std::string& name = module_->input_names()[i];
-      INLET_REQUIRE(module_->inputs()[i].dtype() != DType::kUnknown,
-                    "nothing tells the dtype of input ", Quoted(name),
-                    "; state it, as in --inputs='", Printable(name), "[?]=float32'");
+  // Here and below, a null `live` stands for the whole module.
+  absl::Status CheckFaults(const Subgraph* live) const {
+    for (const auto& [node, status] : translation_.deferred_faults) {
+      if (live == nullptr || live->Has(*node)) return status;
+    }
+    for (const Value input : module_->inputs()) {
+      const std::string& name = module_->input_names()[input.index()];
+      INLET_REQUIRE(input.dtype() != DType::kUnknown || (live != nullptr && !live->Has(input)),
+                    "nothing tells the dtype of input ", Quoted(name), "; state it, as in ",
+                    Hint{Option::kInputs, name + "[?]=float32"});
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Value> Output(const Emitter& emitter, const TensorSpec& spec, Edge edge) {
-    absl::StatusOr<Value> value = emitter.Get(edge);
-    if (!value.ok()) return absl::OutOfRangeError(value.status().message());
+  absl::StatusOr<Value> Output(Value value, const TensorSpec& spec, const Place& place) {
+    Site site = MainSite(place);
+    if (IsResourceVariable(place)) {
+      site.operands = {value};
+      const DType dtype = DecodeDType(FindAttr(*place.def, "dtype").type());
+      INLET_ASSIGN_OR_RETURN(const Node* read,
+                             translation_.builder.Add("ReadVariableOp", site, {{"dtype", dtype}}));
+      value = read->result();
+    }
     INLET_ASSIGN_OR_RETURN(const Type type,
-                           ApplySpec(Type(value->dtype()), spec, true, module_->context()));
-    if (value->dtype() == DType::kUnknown) value->set_type(value->type().WithDType(type.dtype()));
+                           ApplySpec(Type(value.dtype()), spec, true, module_->context()));
+    if (value.dtype() == DType::kUnknown) value.set_type(value.type().WithDType(type.dtype()));
     if (!type.has_rank() || !IsData(type.dtype())) return value;
-    Site site = MainSite(edge);
-    site.operands = {*value};
+    site.operands = {value};
     INLET_ASSIGN_OR_RETURN(
         const Node* node,
-        emission_.builder.Add("EnsureShape", site, {{"shape", tf::StaticPart(type)}}));
+        translation_.builder.Add("EnsureShape", site, {{"shape", tf::StaticPart(type)}}));
     return node->result();
   }
 
-  absl::Status SetOutputs(const Emitter& emitter, absl::Span<const TensorSpec> specs,
-                          absl::Span<const Edge> edges) {
+  absl::Status SetOutputs(absl::Span<const TensorSpec> specs) {
     std::vector<std::string> names;
     std::vector<Value> values;
     for (size_t i = 0; i < specs.size(); ++i) {
-      names.push_back(NameOf(edges[i], specs[i]));
-      const absl::StatusOr<Value> value = Output(emitter, specs[i], edges[i]);
-      if (!value.ok()) return value.status();
-      values.push_back(*value);
+      const auto found = translation_.outputs.find(i);
+      INLET_REQUIRE(found != translation_.outputs.end(), Quoted(specs[i].name),
+                    " is never computed");
+      INLET_ASSIGN_OR_RETURN(const Value value, found->second);
+      names.push_back(NameOf(outputs_[i], specs[i]));
+      INLET_ASSIGN_OR_RETURN(values.emplace_back(), Output(value, specs[i], outputs_[i]));
     }
     module_->SetOutputs(std::move(names), values);
     return absl::OkStatus();
   }
 
-  // They go in the annotation "_value", so that the module stands alone.
-  absl::Status AttachStoredValues(const Emitter& emitter, absl::Span<const int> variables) {
-    if (variables.empty()) return absl::OkStatus();
+  absl::Status AttachStoredValues(const Translator& translator, absl::Span<const int> variables,
+                                  const Subgraph* live) {
     std::vector<const proto::NodeDef*> defs;
-    for (const int node : variables) defs.push_back(&graph_.def(node));
+    std::vector<Node*> nodes;
+    for (const int variable : variables) {
+      if (scope_.cuts.contains(Edge{variable, 0})) continue;
+      INLET_ASSIGN_OR_RETURN(const Value handle, translator.Get({variable, 0}));
+      if (live != nullptr && !live->Has(*handle.node())) continue;
+      if (const auto pinned = pinned_variables_.find(variable); pinned != pinned_variables_.end()) {
+        SetValue(*handle.node(), pinned->second);
+        continue;
+      }
+      defs.push_back(&graph_.def(variable));
+      nodes.push_back(handle.node());
+    }
+    if (defs.empty()) return absl::OkStatus();
     INLET_ASSIGN_OR_RETURN(std::vector<std::optional<Tensor>> stored, source_.StoredValues(defs));
-    for (size_t i = 0; i < variables.size(); ++i) {
-      if (!stored[i] || cuts_.contains(Edge{variables[i], 0})) continue;
-      INLET_ASSIGN_OR_RETURN(const Value handle, emitter.Get({variables[i], 0}));
-      Attributes attributes = handle.node()->attrs();
-      attributes.Set("_value", *std::move(stored[i]));
-      handle.node()->set_attrs(std::move(attributes));
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      if (stored[i]) SetValue(*nodes[i], *std::move(stored[i]));
     }
     return absl::OkStatus();
   }
@@ -219,8 +332,13 @@ class Importer {
   GraphSource& source_;
   const NodeGraph& graph_;
   std::unique_ptr<Module> module_;
-  Emission emission_;
-  Cuts cuts_;
+  TensorNames names_;
+  Translation translation_;
+  Scope scope_;
+  std::vector<Place> outputs_;
+  absl::flat_hash_map<int, Tensor> pinned_variables_;
+  std::vector<Edge> middle_cuts_;  // Those of the graph itself that have something above them.
+  std::vector<bool> is_required_;  // For each input, whether it stays if nothing needs it.
 };
 
 }  // namespace
@@ -235,7 +353,7 @@ absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source,
 absl::StatusOr<std::unique_ptr<Module>> ImportGraph(GraphSource& source, const NodeGraph& graph,
                                                     const ModelSignature& signature,
                                                     const Limits& limits) {
-  return Importer(source, graph, limits, false).Import(signature);
+  return Importer(source, graph, limits, OnFault::kDefer).Import(signature);
 }
 
 }  // namespace inlet

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
+#include "frontend/tensorflow/advice.h"
 #include "frontend/tensorflow/decode.h"
 #include "frontend/tensorflow/graph/nodes.h"
 #include "frontend/tensorflow/read/locate.h"
@@ -44,9 +45,18 @@ std::vector<std::string> TagsOf(const proto::MetaGraphDef& meta) {
   return {meta.meta_info_def().tags().begin(), meta.meta_info_def().tags().end()};
 }
 
+// A MetaGraph that is tagged "train" has dropout and the like turned on.
+int FirstForInference(const ModelFile& file) {
+  for (int i = 0; i < std::ssize(file.meta_graphs()); ++i) {
+    if (!absl::c_linear_search(TagsOf(*file.meta_graphs()[i]), "train")) return i;
+  }
+  return 0;
+}
+
 class Inspector {
  public:
-  Inspector(Model& model, Inspection& report) : model_(model), report_(report) {}
+  Inspector(Model& model, const Limits& limits, Inspection& report)
+      : model_(model), limits_(limits), report_(report) {}
 
   absl::Status Run(const ModelSignature& selection) {
     report_.producer_version = model_.meta_graph().meta_info_def().tensorflow_version();
@@ -62,6 +72,7 @@ class Inspector {
     }
     ListNodes(has_signatures, needed);
     CountOperators(needed);
+    Advise();
     return absl::OkStatus();
   }
 
@@ -73,20 +84,29 @@ class Inspector {
     if (!chosen.ok() || !key.empty()) {
       report_.import_options.push_back({Option::kSignature, signature->key()});
     }
+    request_.key = signature->key();
     for (const TensorEntry& output : signature->value().outputs()) {
+      has_strings_ |= output.value().dtype() == proto::DT_STRING;
       roots_.push_back(NodeOfTensor(model_.nodes(), output.value().name()));
     }
     for (const TensorEntry& input : signature->value().inputs()) {
+      NoteInput(DecodeDType(input.value().dtype()));
       cuts_.push_back(NodeOfTensor(model_.nodes(), input.value().name()));
     }
     return absl::OkStatus();
   }
 
+  void NoteInput(DType dtype) {
+    has_strings_ |= dtype == DType::kString;
+    takes_numbers_ |= IsData(dtype);
+  }
+
   void TryResults() {
     ResultCandidates results = FindResults(model_);
-    const std::vector<PartialType> types = InferTensorTypes(model_, results.tensors, Limits());
+    const std::vector<PartialType> types = InferTensorTypes(model_, results.tensors, limits_);
     for (size_t i = 0; i < types.size(); ++i) {
       report_.outputs.push_back({results.tensors[i], "", types[i].dtype, types[i].shape});
+      has_strings_ |= types[i].dtype == DType::kString;
     }
     if (results.tensors.empty()) {
       report_.notes.emplace_back("found no result that nothing uses; name one with ",
@@ -94,12 +114,17 @@ class Inspector {
     } else if (results.is_training && results.tensors.size() > 1) {
       report_.notes.emplace_back("this graph also trains; choose its results with ",
                                  Hint{Option::kOutputs});
-      // Graphs tend to be built towards their main result.
-      results.tensors = {results.tensors.back()};
-      report_.import_options.push_back({Option::kOutputs, results.tensors[0]});
+      // Graphs tend to be built towards their main results.
+      constexpr int kMostSuggested = 4;
+      results.tensors.erase(
+          results.tensors.begin(),
+          results.tensors.end() - std::min<int64_t>(kMostSuggested, std::ssize(results.tensors)));
+      report_.import_options.push_back({Option::kOutputs, absl::StrJoin(results.tensors, ",")});
     }
-    for (const std::string& tensor : results.tensors)
+    for (const std::string& tensor : results.tensors) {
       roots_.push_back(NodeOfTensor(model_.nodes(), tensor));
+      request_.outputs.push_back({tensor});
+    }
   }
 
   void ListNodes(bool has_signatures, const std::vector<bool>& needed) {
@@ -120,6 +145,7 @@ class Inspector {
       const bool is_needed = needed[i];
       // Such as the saver's file name.
       if (!is_needed && info.dtype == DType::kString) continue;
+      if (is_needed) NoteInput(info.dtype);
       info.name += ":0";
       if (is_needed && !info.shape && IsData(info.dtype) && IsPlaceholderOp(node.op()) &&
           !std::exchange(noted_rank, true)) {
@@ -189,50 +215,47 @@ class Inspector {
       }
     }
     MarkNeeded(needed);
-    bool lacks_operator = false;
     for (auto& [name, op] : operators_) {
       op.name = name;
       op.supported = tf::FindOperator(name) != nullptr;
-      lacks_operator |= op.needed && !op.supported;
       report_.operators.push_back(std::move(op));
     }
     std::ranges::stable_sort(report_.operators, std::greater(), &Inspection::Operator::count);
-    if (lacks_operator) report_.import_options.push_back(WayAroundUnsupported(needed));
   }
 
-  // Operators that no numbers are fed into, such as decoders and pipelines, are best cut off.
-  Hint WayAroundUnsupported(const std::vector<bool>& needed) {
-    const NodeGraph& graph = model_.nodes();
-    const auto is_unsupported = [&](int node) {
-      const std::string& op = graph.def(node).op();
-      return tf::FindOperator(op) == nullptr && Function(op) == nullptr;
-    };
-    std::vector<int> sources;
-    std::set<std::string> tensors;
-    for (int node = 0; node < graph.size(); ++node) {
-      if (!needed[node] || is_unsupported(node)) continue;
-      for (const Edge input : graph.inputs(node)) {
-        if (input.node < 0 || input.is_control() || !needed[input.node] ||
-            !is_unsupported(input.node))
-          continue;
-        sources.push_back(input.node);
-        tensors.insert(absl::StrCat(graph.name(input.node), ":", input.port));
-      }
+  // Lists the options of a command that has been tried.
+  void Advise() {
+    const auto is_blocking = [](const auto& op) { return op.needed && !op.supported; };
+    const bool lacks_operator = std::ranges::any_of(report_.operators, is_blocking);
+    if (roots_.empty() || (!lacks_operator && !has_strings_) ||
+        Imports(model_, request_, limits_)) {
+      return;
     }
-    const std::vector<bool> above = Ancestors(graph, sources);
-    bool takes_numbers = sources.empty();
-    for (int node = 0; node < graph.size(); ++node) {
-      takes_numbers |= above[node] && IsPlaceholderOp(graph.def(node).op()) &&
-                       IsData(DecodeDType(FindAttr(graph.def(node), "dtype").type()));
+    std::vector<Hint>& options = report_.import_options;
+    const std::vector<Hint> cut = SuggestCut(model_, request_, limits_);
+    // Opaque calls keep the whole model, but a pipeline or decoder at its start is best cut off.
+    if (lacks_operator && (takes_numbers_ || cut.empty()) &&
+        Imports(model_, request_, limits_, {.keep_unsupported = true})) {
+      options.push_back({Option::kKeepUnsupported});
+      return;
     }
-    if (takes_numbers) return {Option::kKeepUnsupported};
-    return {Option::kInputs, absl::StrJoin(tensors, ",")};
+    if (cut.empty()) {
+      report_.notes.emplace_back("it does not import as it is, and no cut that was tried helps");
+    }
+    for (const Hint& hint : cut) {
+      std::erase_if(options, [&](const Hint& old) { return old.option == hint.option; });
+      options.push_back(hint);
+    }
   }
 
   Model& model_;
+  const Limits& limits_;
   Inspection& report_;
-  std::vector<int> roots_;  // The nodes of the outputs to try.
-  std::vector<int> cuts_;   // Those of the signature's inputs.
+  ModelSignature request_;  // What the options so far select.
+  bool takes_numbers_ = false;
+  bool has_strings_ = false;  // Among the inputs and outputs.
+  std::vector<int> roots_;    // The nodes of the outputs to try.
+  std::vector<int> cuts_;     // Those of the signature's inputs.
   std::map<std::string_view, Inspection::Operator> operators_;
 };
 
@@ -256,8 +279,10 @@ absl::StatusOr<Inspection> InspectModelFile(std::unique_ptr<ModelFile> file,
 
   const absl::StatusOr<int> chosen = ChooseMetaGraph(*file, selection.tags);
   if (!selection.tags.empty()) INLET_RETURN_IF_ERROR(chosen.status());
-  INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model,
-                         Model::Open(std::move(file), chosen.value_or(0), selection.key));
+  const int for_inference = FirstForInference(*file);
+  INLET_ASSIGN_OR_RETURN(
+      const std::unique_ptr<Model> model,
+      Model::Open(std::move(file), chosen.value_or(for_inference), selection.key));
   if (!chosen.ok() || !selection.tags.empty()) {
     report.import_options.push_back(
         {Option::kTags, absl::StrJoin(TagsOf(model->meta_graph()), ",")});
@@ -267,7 +292,7 @@ absl::StatusOr<Inspection> InspectModelFile(std::unique_ptr<ModelFile> file,
   if (!selection.checkpoint.empty()) {
     report.import_options.push_back({Option::kCheckpoint, selection.checkpoint});
   }
-  INLET_RETURN_IF_ERROR(Inspector(*model, report).Run(selection));
+  INLET_RETURN_IF_ERROR(Inspector(*model, job.options.limits, report).Run(selection));
   if (checkpoint &&
       (!checkpoint->v1_tables.empty() || MappedFile::Open(checkpoint->prefix + ".index").ok())) {
     report.checkpoint = checkpoint->prefix;

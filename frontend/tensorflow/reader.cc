@@ -1,6 +1,8 @@
 #include "frontend/tensorflow/reader.h"
 
+#include "absl/functional/function_ref.h"
 #include "frontend/importer.h"
+#include "frontend/tensorflow/advice.h"
 #include "frontend/tensorflow/inspect.h"
 #include "frontend/tensorflow/read/locate.h"
 #include "frontend/tensorflow/read/model.h"
@@ -50,14 +52,34 @@ ModuleOr BuildTfDialect(std::unique_ptr<ModelFile> file, const RestoreOptions& r
   return module;
 }
 
-ModuleOr ImportModelFile(std::unique_ptr<ModelFile> file, ReadJob& job) {
+using FileOpener = absl::FunctionRef<absl::StatusOr<std::unique_ptr<ModelFile>>()>;
+
+// Reads the model again, since its messages are gone by the time that lowering fails.
+absl::StatusOr<std::vector<Hint>> FindCut(FileOpener open, const ReadJob& job) {
+  INLET_ASSIGN_OR_RETURN(std::unique_ptr<ModelFile> file, open());
+  INLET_ASSIGN_OR_RETURN(const int meta_graph, ChooseMetaGraph(*file, job.request.tags));
+  INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Model> model,
+                         Model::Open(std::move(file), meta_graph, job.request.key));
+  return SuggestCut(*model, job.request, job.options.limits);
+}
+
+ModuleOr ImportModelFile(FileOpener open, ReadJob& job) {
+  INLET_ASSIGN_OR_RETURN(std::unique_ptr<ModelFile> file, open());
   if (!file->remark().empty()) job.Note(file->remark());
   INLET_ASSIGN_OR_RETURN(const RestoreOptions restore,
                          RestoreOptionsFor(file->content().container, job));
   INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
                          BuildTfDialect(std::move(file), restore, job));
   const bool has_checkpoint = restore.checkpoint && !restore.checkpoint->is_missing;
-  return LowerAsAsked(std::move(module), job, has_checkpoint ? restore.checkpoint->prefix : "");
+  ModuleOr lowered =
+      LowerAsAsked(std::move(module), job, has_checkpoint ? restore.checkpoint->prefix : "");
+  if (!absl::IsUnimplemented(lowered.status())) return lowered;
+  const absl::StatusOr<std::vector<Hint>> cut = FindCut(open, job);
+  if (!cut.ok() || cut->empty()) return lowered;
+  Diagnostic message = Diagnostic::Of(lowered.status());
+  message.Append("\nThe largest part that was found to import is");
+  for (const Hint& hint : *cut) message.Append(" ", hint);
+  return message.ToStatus(absl::StatusCode::kUnimplemented);
 }
 
 absl::StatusOr<std::unique_ptr<ModelFile>> Parse(const ReadJob& job) {
@@ -85,8 +107,7 @@ class TensorFlow final : public Reader {
   }
 
   ModuleOr Import(ReadJob& job) const override {
-    INLET_ASSIGN_OR_RETURN(std::unique_ptr<ModelFile> file, Parse(job));
-    return ImportModelFile(std::move(file), job);
+    return ImportModelFile([&] { return Parse(job); }, job);
   }
 };
 
@@ -102,7 +123,7 @@ absl::StatusOr<Inspection> InspectGraphDef(const proto::GraphDef& graph, ReadJob
 }
 
 ModuleOr ImportGraphDef(const proto::GraphDef& graph, ReadJob& job) {
-  return ImportModelFile(ModelFile::Borrow(graph), job);
+  return ImportModelFile([&] { return ModelFile::Borrow(graph); }, job);
 }
 
 ModuleOr LowerAsAsked(std::unique_ptr<Module> module, ReadJob& job, std::string_view checkpoint) {

@@ -266,6 +266,15 @@ class ResultFinder {
     });
   }
 
+  // The product or the sum in p * log(p + epsilon).
+  bool IsPartOfEntropy(int i) const {
+    const auto is_log = [&](int node) { return graph_.def(node).op() == "Log"; };
+    const std::string& op = graph_.def(i).op();
+    if (op == "Mul") return AnyOperand(i, is_log);
+    return (op == "Add" || op == "AddV2") &&
+           std::ranges::any_of(Uses(i), [&](const Use& use) { return is_log(use.user); });
+  }
+
   // Takes off the end of `inference` the arithmetic of losses and statistics that have no label,
   // such as the sum of y * y.
   void PeelScores(Marks& inference, const Marks& network, const Marks& judged) const {
@@ -279,7 +288,8 @@ class ResultFinder {
       const bool squares =
           graph_.inputs(i).size() == 2 && graph_.inputs(i)[0] == graph_.inputs(i)[1];
       if (reduced[i]) return !is_compared;
-      return !Uses(i).empty() && !network[i] && (jobs_[i] == Job::kPenalizes || squares);
+      return !Uses(i).empty() && !network[i] &&
+             (jobs_[i] == Job::kPenalizes || squares || IsPartOfEntropy(i));
     };
     std::vector<int> live_uses(graph_.size());
     for (int i = 0; i < graph_.size(); ++i) {

@@ -1,8 +1,12 @@
 #include "frontend/tensorflow/selection.h"
 
+#include <set>
+
 #include "absl/strings/str_join.h"
 #include "frontend/importer.h"
 #include "frontend/tensorflow/decode.h"
+#include "frontend/tensorflow/graph/nodes.h"
+#include "frontend/tensorflow/import/tensor_names.h"
 #include "frontend/tensorflow/read/signature_defs.h"
 #include "frontend/tensorflow/results.h"
 #include "ir/status.h"
@@ -19,27 +23,101 @@ std::string More(size_t count) {
 }
 
 absl::Status Ambiguous(Model& model, std::vector<std::string> tensors, const Limits& limits) {
-  std::string message =
-      "this is a training graph with several possible results; choose with --outputs from:";
+  Diagnostic message("this is a training graph with several possible results; choose with ",
+                     Hint{Option::kOutputs}, " from:");
   const std::string more = More(tensors.size());
   tensors.resize(std::min(tensors.size(), kMaxListed));
   const std::vector<PartialType> types = InferTensorTypes(model, tensors, limits);
   for (size_t i = 0; i < tensors.size(); ++i) {
-    absl::StrAppend(&message, "\n  ", Printable(tensors[i]), "  ", types[i].dtype,
-                    ShapeText(types[i].shape));
+    message.Append("\n  ", Printable(tensors[i]), "  ", types[i].dtype, ShapeText(types[i].shape));
   }
   return Invalid(message, more.empty() ? "" : "\n  ", more);
 }
 
-std::string Chosen(const std::vector<std::string>& tensors) {
+Diagnostic Chosen(const std::vector<std::string>& tensors) {
   std::vector<std::string> listed;
   for (size_t i = 0; i < std::min(tensors.size(), kMaxListed); ++i) {
     listed.push_back(Quoted(tensors[i]));
   }
   if (tensors.size() > kMaxListed) listed.push_back(More(tensors.size()));
-  return absl::StrCat("chose the output", tensors.size() == 1 ? " " : "s ",
-                      absl::StrJoin(listed, ", "), "; name others with --outputs");
+  return Diagnostic("chose the output", tensors.size() == 1 ? " " : "s ",
+                    absl::StrJoin(listed, ", "), "; name others with ", Hint{Option::kOutputs});
 }
+
+absl::Status GuessOutputs(Model& model, ModelSignature& request, const Limits& limits,
+                          const std::function<void(const Diagnostic&)>& note) {
+  ResultCandidates results = FindResults(model);
+  INLET_REQUIRE(!results.tensors.empty(),
+                model.file().content().container == Container::kSavedModel
+                    ? "the SavedModel has no signature; export it with one, or use "
+                    : "found no result that nothing uses; name the outputs with ",
+                Hint{Option::kOutputs});
+  if (results.is_training && results.tensors.size() > 1) {
+    return Ambiguous(model, std::move(results.tensors), limits);
+  }
+  if (note) note(Chosen(results.tensors));
+  for (std::string& tensor : results.tensors) request.outputs.push_back({std::move(tensor)});
+  return absl::OkStatus();
+}
+
+// Writes out the names that are only ends of names. Signatures often call the same layers, so an
+// end need only be unique in what the signature and the outputs depend on.
+class NameCompleter {
+ public:
+  NameCompleter(Model& model, const proto::SignatureDef* signature, const Limits& limits)
+      : graph_(model.nodes()), signature_(signature), names_(model, graph_, limits) {
+    if (signature == nullptr) return;
+    for (const TensorEntry& output : signature->outputs()) {
+      roots_.push_back(NodeOfTensor(graph_, output.value().name()));
+    }
+  }
+
+  absl::Status Run(ModelSignature& request) {
+    std::vector<int> outputs;
+    for (TensorSpec& output : request.outputs) {
+      INLET_ASSIGN_OR_RETURN(outputs.emplace_back(), Complete(output, true));
+    }
+    roots_.insert(roots_.end(), outputs.begin(), outputs.end());
+    for (TensorSpec& input : request.inputs) INLET_RETURN_IF_ERROR(Complete(input, false).status());
+    for (PinnedTensor& pinned : request.pinned) {
+      TensorSpec spec{pinned.name};
+      INLET_RETURN_IF_ERROR(Complete(spec, false).status());
+      pinned.name = std::move(spec.name);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  // Gives the node of the graph that is or holds the tensor.
+  absl::StatusOr<int> Complete(TensorSpec& spec, bool is_output) {
+    if (const int node = NodeOfTensor(graph_, spec.name); node >= 0) return node;
+    if (signature_ != nullptr && spec.alias.empty() && !names_.Knows(spec.name)) {
+      return NoSuchName(spec.name, is_output ? signature_->outputs() : signature_->inputs());
+    }
+    INLET_ASSIGN_OR_RETURN(const Place place, names_.Find(spec.name, Ancestors(graph_, roots_)));
+    if (spec.alias.empty()) {
+      spec.alias = absl::StrCat(spec.name.substr(0, spec.name.find(':')), ":", place.edge.port);
+    }
+    spec.name = place.Name();
+    return place.outermost_node();
+  }
+
+  absl::Status NoSuchName(std::string_view name,
+                          const google::protobuf::RepeatedPtrField<TensorEntry>& entries) {
+    Suggester suggester(name.substr(0, name.find(':')));
+    std::set<std::string> keys;
+    for (const TensorEntry& entry : entries) keys.insert(Quoted(entry.key()));
+    for (const TensorEntry& entry : entries) suggester.Consider(entry.key());
+    names_.Suggest(suggester);
+    return Invalid(Quoted(name), " is neither a tensor nor a key of the signature",
+                   keys.empty() ? "" : ", which has ", absl::StrJoin(keys, ", "), suggester.Hint());
+  }
+
+  const NodeGraph& graph_;
+  const proto::SignatureDef* signature_;
+  TensorNames names_;
+  std::vector<int> roots_;
+};
 
 }  // namespace
 
@@ -47,20 +125,14 @@ absl::StatusOr<ModelSignature> ResolveInterface(
     Model& model, const ModelSignature& request, const Limits& limits,
     const std::function<void(const Diagnostic&)>& note) {
   INLET_ASSIGN_OR_RETURN(const SignatureEntry* signature, ChooseSignature(model, request));
-  if (signature != nullptr) return ApplySignature(model, signature->value(), request);
-  if (!request.outputs.empty()) return request;
-
-  ResultCandidates results = FindResults(model);
-  INLET_REQUIRE(!results.tensors.empty(),
-                model.file().content().container == Container::kSavedModel
-                    ? "the SavedModel has no signature; export it with one, or use --outputs"
-                    : "found no result that nothing uses; name the outputs with --outputs");
-  if (results.is_training && results.tensors.size() > 1) {
-    return Ambiguous(model, std::move(results.tensors), limits);
-  }
-  if (note) note(Chosen(results.tensors));
   ModelSignature resolved = request;
-  for (std::string& tensor : results.tensors) resolved.outputs.push_back({std::move(tensor)});
+  if (signature != nullptr) {
+    INLET_ASSIGN_OR_RETURN(resolved, ApplySignature(model, signature->value(), request));
+  } else if (request.outputs.empty()) {
+    INLET_RETURN_IF_ERROR(GuessOutputs(model, resolved, limits, note));
+  }
+  NameCompleter completer(model, signature != nullptr ? &signature->value() : nullptr, limits);
+  INLET_RETURN_IF_ERROR(completer.Run(resolved));
   return resolved;
 }
 

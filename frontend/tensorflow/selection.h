@@ -15,7 +15,7 @@
 
 namespace inlet {
 
-// `request` as the importer needs it: with outputs, and with tensor names in place of keys.
+// `request` as the importer needs it: with outputs, and with full tensor names in place of keys.
 absl::StatusOr<ModelSignature> ResolveInterface(Model& model, const ModelSignature& request,
                                                 const Limits& limits,
                                                 const std::function<void(const Diagnostic&)>& note);

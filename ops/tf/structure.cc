@@ -57,6 +57,7 @@ constinit const OpDef kIfRegion = {
     .results = "results...",
     .regions = "then, else",
     .doc = "Runs `then` if the condition is a non-zero scalar or any other non-empty tensor.",
+    .traits = kOpenAttributes,
     .infer = InferBranches,
 };
 
@@ -67,6 +68,7 @@ constinit const OpDef kCaseRegion = {
     .operands = "index",
     .results = "results...",
     .doc = "Runs the region that `index` selects, or the last if it is out of range.",
+    .traits = kOpenAttributes,
     .infer = InferBranches,
     .find_operand = FindIndex,
 };
@@ -78,6 +80,7 @@ constinit const OpDef kWhileRegion = {
     .results = "results...",
     .regions = "condition, body",
     .doc = "Runs `body` on the loop's variables for as long as `condition` holds of them.",
+    .traits = kOpenAttributes,
     .infer = InferLoop,
 };
 

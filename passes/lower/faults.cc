@@ -12,29 +12,10 @@
 namespace inlet {
 namespace {
 
-// Tensors below `node` that could be inputs: of the graph itself, and holding numbers.
-std::string SuggestCut(const Node* node) {
-  for (int steps = 0; node != nullptr && !node->is_boundary() && steps < 16; ++steps) {
-    if (node->parent().owner() != nullptr || node->origin().empty()) return "";
-    const Node* user = nullptr;
-    std::vector<std::string> tensors;
-    for (const Value result : node->results()) {
-      if (result.is_unused()) continue;
-      if (IsData(result.dtype()) && node->origin().rep()->first == nullptr) {
-        tensors.push_back(absl::StrCat(node->origin().Name(), ":", result.index()));
-      }
-      user = result.first_use()->user;
-    }
-    if (!tensors.empty()) return absl::StrJoin(tensors, ",");
-    node = user;
-  }
-  return "";
-}
-
 Diagnostic DescribeUnknown(absl::Span<const Node* const> nodes) {
   std::vector<UnsupportedUse> uses;
   for (const Node* node : nodes) uses.push_back({node->attr("_op").s(), node->origin().Name()});
-  return DescribeUnsupported(uses, SuggestCut(nodes.back()));
+  return DescribeUnsupported(uses, "");
 }
 
 }  // namespace

@@ -8,6 +8,15 @@
 #include "passes/rewrite/shared_weights.h"
 
 namespace inlet {
+namespace {
+
+// The importer drops the unused results of a call, conditional or loop, and lists the others.
+int IndexInFile(const Node& node, int index) {
+  const Ints& kept = node.attrs().OrEmpty("_results", Attribute::Kind::kInts).ints();
+  return index < std::ssize(kept) ? static_cast<int>(kept[index]) : index;
+}
+
+}  // namespace
 
 Lowerer::Lowerer(const Module& tf, Module& core, tf::Store& store, const LowerOptions& options,
                  bool is_lenient)
@@ -115,7 +124,7 @@ void Lowerer::LowerNode(const Node& node) {
   results.resize(node.result_count());
   for (int i = 0; i < node.result_count(); ++i) {
     if (results[i].value && !node.origin().empty()) {
-      builder_.module().NameTensor(node.origin(), i, results[i].value);
+      builder_.module().NameTensor(node.origin(), IndexInFile(node, i), results[i].value);
     }
     Set(node.result(i), std::move(results[i]));
   }

@@ -216,6 +216,10 @@ TEST_F(Cli, ReadsItsTextFormWithTheSideFile) {
 TEST_F(Cli, FeedsInputsParametersAndAnyOtherTensor) {
   Succeed("run open --feeds=w=b,c.npy --feeds=x:0=a.npy --out=new/folder");
   EXPECT_THAT(ReadNpy("new/folder/0.npy")->ToInts(), ElementsAre(3, 8));
+  // The second load, which cuts at the feed, does not repeat the first one's note.
+  const std::string notes = Inlet("run branch --feeds=f=a.npy,t=a.npy").err;
+  EXPECT_NE(notes.find("chose the output"), std::string::npos);
+  EXPECT_EQ(notes.find("chose the output"), notes.rfind("chose the output"));
   EXPECT_THAT(Succeed("run branch --outputs=f --feeds=s=a.npy"), HasSubstr("[-1, -2]"));
 }
 

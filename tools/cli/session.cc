@@ -38,7 +38,9 @@ absl::StatusOr<Inspection> Session::Inspect(const ModelSignature& selection) {
 }
 
 LoadOptions Session::WithCallbacks(LoadOptions load) {
-  load.note = [this](const Diagnostic& note) { console.Note(note); };
+  load.note = [this](const Diagnostic& note) {
+    if (notes_.insert(note.text()).second) console.Note(note);
+  };
   load.progress = std::bind_front(&Console::ShowProgress, &console);
   if (options.timings) load.report_time = std::bind_front(&Session::AddTime, this);
   if (options.verbose) {

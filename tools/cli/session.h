@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -49,6 +50,7 @@ class Session {
 
   int out_;
   std::unique_ptr<Module> module_;
+  std::set<std::string> notes_;  // Those shown, since a command may load twice.
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::vector<std::pair<std::string, std::chrono::nanoseconds>> timings_;
 };

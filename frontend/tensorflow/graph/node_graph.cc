@@ -1,5 +1,6 @@
 #include "frontend/tensorflow/graph/node_graph.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "absl/strings/strip.h"
@@ -90,6 +91,12 @@ absl::StatusOr<NodeGraph> NodeGraph::Of(const proto::FunctionDef& function, Port
     }
   }
   return nodes;
+}
+
+bool NodeGraph::IsLoopMerge(int node) const {
+  return role(node) == Role::kMerge && std::ranges::any_of(inputs(node), [&](Edge input) {
+           return input.node >= 0 && role(input.node) == Role::kNextIteration;
+         });
 }
 
 std::string NodeGraph::Describe(int node) const {

@@ -37,13 +37,23 @@ enum class Role : uint8_t {
   kConst,
   kIdentity,
   kNoOp,
-  kSwitch,  // This and all below are TensorFlow 1's control flow.
+  kSwitch,
   kMerge,
   kEnter,
   kExit,
   kNextIteration,
   kLoopCond,
 };
+
+// Whether the role occurs only inside a loop of TensorFlow 1.
+inline bool NeedsLoop(Role role) {
+  return role == Role::kExit || role == Role::kNextIteration || role == Role::kLoopCond;
+}
+
+// Whether the role is part of TensorFlow 1's control flow.
+inline bool IsControlFlow(Role role) {
+  return role == Role::kSwitch || role == Role::kMerge || role == Role::kEnter || NeedsLoop(role);
+}
 
 // The nodes of a graph or function as the file lists them, with names resolved to numbers. It may
 // have cycles and dangling edges. The messages must outlive it.
@@ -66,6 +76,8 @@ class NodeGraph {
   absl::Span<const Edge> inputs(int node) const {
     return {edges_.data() + nodes_[node].first_edge, nodes_[node].edge_count};
   }
+  // Whether it is a Merge that holds a loop's variable.
+  bool IsLoopMerge(int node) const;
   // "node 'name' (Op)".
   std::string Describe(int node) const;
 

@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//frontend:__subpackages__"])
 
@@ -8,10 +8,12 @@ cc_library(
         ["*.cc"],
         exclude = ["*_test.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["test_graphs.h"],
+    ),
     deps = [
         "//frontend:model_signature",
-        "//frontend:tensor_specs",
         "//frontend/tensorflow:decode",
         "//frontend/tensorflow:graph_source",
         "//frontend/tensorflow/graph",
@@ -19,6 +21,7 @@ cc_library(
         "//ops/tf",
         "//ops/tf:all_ops",
         "//proto",
+        "//support",
         "@com_google_absl//absl/algorithm:container",
         "@com_google_absl//absl/cleanup",
         "@com_google_absl//absl/container:flat_hash_map",
@@ -26,5 +29,22 @@ cc_library(
         "@com_google_absl//absl/container:inlined_vector",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+    ],
+)
+
+cc_test(
+    name = "import_test",
+    srcs = glob(["*_test.cc"]) + ["test_graphs.h"],
+    deps = [
+        "//frontend",
+        "//frontend:test_util",
+        "//ir",
+        "//ir/text",
+        "//ops/core",
+        "//passes/backend",
+        "//proto",
+        "//tests:graph_maker",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
     ],
 )

@@ -19,13 +19,13 @@ Frames::Frames(const NodeGraph& graph, const Cuts& cuts)
 absl::StatusOr<Frames> Frames::Find(const NodeGraph& graph, absl::Span<const int> order,
                                     const Cuts& cuts) {
   Frames frames(graph, cuts);
-  const auto refuse = [&](int node, const absl::Status& status) {
-    return WithContext(status, graph.Describe(node));
-  };
-  for (const auto stage : {&Frames::Place, &Frames::Classify}) {
-    for (const int node : order) {
-      if (absl::Status status = (frames.*stage)(node); !status.ok()) return refuse(node, status);
-    }
+  for (const int node : order) {
+    const absl::Status status = frames.FindFrame(node);
+    if (!status.ok()) return WithContext(status, graph.Describe(node));
+  }
+  for (const int node : order) {
+    const absl::Status status = frames.Classify(node);
+    if (!status.ok()) return WithContext(status, graph.Describe(node));
   }
   frames.roles_.resize(graph.size() + frames.frames_.size());
   frames.dependencies_.resize(frames.roles_.size());
@@ -49,7 +49,7 @@ Edge Frames::Source(Edge edge) const {
 
 absl::Status Frames::CheckInputs(int node) const {
   const Role role = graph_->role(node);
-  if (role < Role::kSwitch && role != Role::kIdentity) return absl::OkStatus();
+  if (!IsControlFlow(role) && role != Role::kIdentity) return absl::OkStatus();
   const absl::Span<const Edge> inputs = graph_->inputs(node);
   const auto count = std::ranges::find_if(inputs, &Edge::is_control) - inputs.begin();
   INLET_REQUIRE(std::ranges::all_of(inputs.subspan(count), &Edge::is_control),
@@ -62,7 +62,7 @@ absl::Status Frames::CheckInputs(int node) const {
 }
 
 // Finds the frame of a node from those of its inputs.
-absl::Status Frames::Place(int node) {
+absl::Status Frames::FindFrame(int node) {
   INLET_RETURN_IF_ERROR(CheckInputs(node));
   const Role role = roles_[node] = graph_->role(node);
   int frame = -1;
@@ -82,7 +82,7 @@ absl::Status Frames::Place(int node) {
     const auto [child, is_new] = children_.try_emplace({frame, name}, frames_.size());
     if (is_new) frames_.push_back({.parent = frame});
     frame = child->second;
-  } else if (role > Role::kEnter) {
+  } else if (NeedsLoop(role)) {
     INLET_REQUIRE(frame != 0, "is not inside a loop");
     if (role == Role::kLoopCond) {
       int& condition = frames_[frame].condition;
@@ -103,11 +103,7 @@ absl::Status Frames::Classify(int node) {
   const absl::Span<const Edge> inputs = graph_->inputs(node);
   const Role role = graph_->role(node);
   if (role == Role::kExit) return AddExit(node);
-  if (role == Role::kMerge && std::ranges::any_of(inputs, [&](Edge input) {
-        return graph_->role(input.node) == Role::kNextIteration;
-      })) {
-    return AddVariable(node);
-  }
+  if (graph_->IsLoopMerge(node)) return AddVariable(node);
   for (const Edge input : inputs) {
     if (cuts_->contains(input)) continue;
     const Role from = graph_->role(input.node);

@@ -42,7 +42,7 @@ class Frames {
   Frames(const NodeGraph& graph, const Cuts& cuts);
 
   absl::Status CheckInputs(int node) const;
-  absl::Status Place(int node);
+  absl::Status FindFrame(int node);
   absl::Status Classify(int node);
   absl::Status AddVariable(int merge);
   absl::Status AddExit(int exit);

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "frontend/tensorflow/decode.h"
+#include "frontend/tensorflow/import/liveness.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -45,13 +46,6 @@ class UnknownPorts {
   int end_ = 0;
 };
 
-// Functions from before control outputs existed run whatever has an effect.
-bool HasEffect(const proto::NodeDef& node) {
-  const std::string_view op = node.op();
-  return op == "Assert" || op.starts_with("Assign") || op.starts_with("ResourceScatter") ||
-         op == "StatefulPartitionedCall" || op == "If" || op == "While" || op == "Case";
-}
-
 bool IsList(const proto::OpDef::ArgDef& argument) {
   return !argument.number_attr().empty() || !argument.type_list_attr().empty();
 }
@@ -59,18 +53,53 @@ bool IsList(const proto::OpDef::ArgDef& argument) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Function>> FunctionLibrary::Prepare(
-    const proto::FunctionDef& def, const Bindings& bindings) {
+    const proto::FunctionDef& def, const Bindings& bindings, Effects effects, const Scope* scope) {
+  if (scope != nullptr) return Build(def, bindings, effects, *scope);
   // Attributes can change how many results a node has.
-  if (!bindings.empty()) return Build(def, bindings);
-  std::shared_ptr<const Function>& prepared = prepared_[&def];
+  if (!bindings.empty()) return Build(def, bindings, effects, {});
+  std::shared_ptr<const Function>& prepared = prepared_[{&def, effects}];
   if (prepared == nullptr) {
-    INLET_ASSIGN_OR_RETURN(prepared, Build(def, bindings));
+    INLET_ASSIGN_OR_RETURN(prepared, Build(def, bindings, effects, {}));
   }
   return prepared;
 }
 
+// Of TensorFlow's stateful nodes, those that can change a variable or stop the run.
+bool FunctionLibrary::HasEffect(const proto::FunctionDef& def, const NodeGraph& graph, int node) {
+  const std::string_view op = graph.def(node).op();
+  if (tf::FindOperator(op) != nullptr) {
+    return IsAssignment(op) || op == "Assert" || op == "StatefulPartitionedCall" || op == "If" ||
+           op == "While" || op == "Case";
+  }
+  if (const proto::FunctionDef* callee = Find(op).value_or(nullptr)) {
+    return callee->signature().is_stateful();
+  }
+  return IsAssignment(op) || std::ranges::any_of(graph.inputs(node), [&](Edge input) {
+           return input.node >= 0 && !input.is_control() &&
+                  graph.role(input.node) == Role::kArgument &&
+                  def.signature().input_arg(input.node).type() == proto::DT_RESOURCE;
+         });
+}
+
+// Adds the effects that neither a result nor a control output leads to.
+void FunctionLibrary::AddLooseEffects(const proto::FunctionDef& def, Function& function) {
+  const NodeGraph& graph = function.graph;
+  std::vector<int> roots;
+  for (const Edge result : function.results) roots.push_back(result.node);
+  for (const Edge effect : function.effects) roots.push_back(effect.node);
+  const std::vector<bool> is_needed = Ancestors(graph, roots);
+  bool has_dataflow = false;
+  for (int node = 0; node < graph.size(); ++node) has_dataflow |= IsControlFlow(graph.role(node));
+  for (int node = def.signature().input_arg_size(); node < graph.size(); ++node) {
+    if (is_needed[node] || !HasEffect(def, graph, node)) continue;
+    // An effect behind a Switch is refused, which a mere check is not worth.
+    if (has_dataflow && graph.def(node).op() == "Assert") continue;
+    function.effects.push_back({node, Edge::kControl});
+  }
+}
+
 absl::StatusOr<std::shared_ptr<const Function>> FunctionLibrary::Build(
-    const proto::FunctionDef& def, const Bindings& bindings) {
+    const proto::FunctionDef& def, const Bindings& bindings, Effects effects, const Scope& scope) {
   if (std::ranges::any_of(def.signature().input_arg(), IsList) ||
       std::ranges::any_of(def.signature().output_arg(), IsList)) {
     return absl::UnimplementedError("a list as one argument or result is not supported");
@@ -99,13 +128,12 @@ absl::StatusOr<std::shared_ptr<const Function>> FunctionLibrary::Build(
     function->effects.push_back({function->graph.Find(entry.value()), Edge::kControl});
     INLET_REQUIRE(function->effects.back().node >= 0, "it has no node ", Quoted(entry.value()));
   }
-  for (int node = 0; def.control_ret().empty() && node < function->graph.size(); ++node) {
-    if (HasEffect(function->graph.def(node))) function->effects.push_back({node, Edge::kControl});
-  }
+  if (effects == Effects::kAll) AddLooseEffects(def, *function);
   // Results first, so that a weight is read next to its use.
   std::vector<Edge> targets = function->results;
   targets.insert(targets.end(), function->effects.begin(), function->effects.end());
-  INLET_ASSIGN_OR_RETURN(function->plan, MakePlan(function->graph, targets, {}, limits_));
+  for (const Edge target : scope.Targets()) targets.push_back(target);
+  INLET_ASSIGN_OR_RETURN(function->plan, MakePlan(function->graph, targets, scope.cuts, limits_));
   return function;
 }
 

@@ -1,3 +1,15 @@
+// A guard is the set of conditions under which a tensor is alive. For `p ? (q ? f(x) : x) : x`:
+//
+//   s = Switch(x, p)      s:0 has {not p}, and s:1 has {p}
+//   t = Switch(s:1, q)    t:0 has {p, not q}, and t:1 has {p, q}
+//   a = f(t:1)            {p, q}: a node has the union of its inputs' guards
+//   m = Merge(t:0, a)     {p}: a Merge has their intersection
+//   y = Merge(s:0, m)     {}, which is kAlways
+//   z = Add(s:0, m)       kNever, since {not p} and {p} contradict each other
+//
+// A predicate is looked at through Identity and Switch, so that all its copies count as one. Each
+// set is stored once, and a Guard is its number.
+
 #include "frontend/tensorflow/import/guards.h"
 
 #include <algorithm>
@@ -116,7 +128,7 @@ Guards::Guard Guards::Given(Guard guard, Predicate predicate, bool value) {
   }
   const auto [id, is_new] = predicate_ids_.try_emplace(predicate, predicates_.size());
   if (is_new) predicates_.push_back(predicate);
-  return With(guard, 2 * id->second + (value ? 1 : 0));
+  return With(guard, WithValue(2 * id->second, value));
 }
 
 // Many ways are told apart by bisection, which leaves an index out of range the last.
@@ -129,7 +141,11 @@ void Guards::AddSwitch(int node) {
     for (int begin = 0, end = ways; has_index && end - begin > 1;) {
       const int middle = (begin + end) / 2;
       guard = Given(guard, {selector, middle}, port < middle);
-      (port < middle ? end : begin) = middle;
+      if (port < middle) {
+        end = middle;
+      } else {
+        begin = middle;
+      }
     }
     of_switch_result_[Edge{node, port}] = guard;
   }
@@ -146,7 +162,8 @@ Guards::State Guards::Under(Guard known, Guard guard) const {
   if (guard == kNever) return kDead;
   State state = kAlive;
   for (const Literal literal : sets_[guard]) {
-    if (std::ranges::binary_search(sets_[known], literal ^ 1)) return kDead;
+    if (std::ranges::binary_search(sets_[known], WithValue(literal, !ValueOf(literal))))
+      return kDead;
     if (!std::ranges::binary_search(sets_[known], literal)) state = kUndecided;
   }
   return state;

@@ -17,6 +17,12 @@ class Guards {
  public:
   // Twice a predicate's number, plus its value. A predicate's own guard has only lower ones.
   using Literal = int;
+  static bool ValueOf(Literal literal) { return literal % 2 == 1; }
+  // The literal that says `value` of the same predicate.
+  static Literal WithValue(Literal literal, bool value) {
+    return literal / 2 * 2 + (value ? 1 : 0);
+  }
+
   // A set of literals that must all hold.
   using Guard = int;
   static constexpr Guard kAlways = 0;

@@ -11,14 +11,13 @@ namespace inlet {
 namespace {
 
 // The nodes that `targets` need, each after its inputs, apart from the back edges of loops.
-absl::StatusOr<std::vector<int>> Prune(const NodeGraph& graph, absl::Span<const Edge> targets,
-                                       const Cuts& cuts, std::vector<int>& ports) {
+absl::StatusOr<std::vector<int>> NeededNodes(const NodeGraph& graph, absl::Span<const Edge> targets,
+                                             const Cuts& cuts, std::vector<int>& ports) {
   absl::Status status;
   std::vector<int> roots;
   const auto need = [&](Edge edge, std::vector<int>& list) {
-    if (!cuts.empty() && cuts.contains(edge)) return;
     ports[edge.node] = std::max(ports[edge.node], std::min(edge.port, tf::kMaxListLength) + 1);
-    list.push_back(edge.node);
+    if (cuts.empty() || !cuts.contains(edge)) list.push_back(edge.node);
   };
   const auto needs = [&](int node, std::vector<int>& list) {
     const absl::Span<const Edge> inputs = graph.inputs(node);
@@ -61,11 +60,22 @@ void ForEachNode(const Block& block, absl::FunctionRef<void(int)> visit) {
   }
 }
 
+std::vector<Edge> Scope::Targets() const {
+  std::vector<Edge> targets;
+  targets.reserve(outputs.size());
+  for (const auto& [edge, place] : outputs) targets.push_back(edge);
+  for (const auto& [node, inner] : calls) {
+    if (!inner->Targets().empty()) targets.push_back({node, Edge::kControl});
+  }
+  return targets;
+}
+
 absl::StatusOr<Plan> MakePlan(const NodeGraph& graph, absl::Span<const Edge> targets,
                               const Cuts& cuts, const Limits& limits) {
   Plan plan{.ports = std::vector<int>(graph.size())};
-  INLET_ASSIGN_OR_RETURN(const std::vector<int> order, Prune(graph, targets, cuts, plan.ports));
-  if (std::ranges::any_of(order, [&](int node) { return graph.role(node) >= Role::kSwitch; })) {
+  INLET_ASSIGN_OR_RETURN(const std::vector<int> order,
+                         NeededNodes(graph, targets, cuts, plan.ports));
+  if (std::ranges::any_of(order, [&](int node) { return IsControlFlow(graph.role(node)); })) {
     INLET_ASSIGN_OR_RETURN(plan.steps, RaiseControlFlow(graph, order, targets, cuts, limits));
     return plan;
   }

@@ -2,7 +2,9 @@
 #define INLET_FRONTEND_TENSORFLOW_IMPORT_PLAN_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -79,9 +81,19 @@ struct Plan {
 // Visits the node of each kNode step, those inside conditionals and loops too.
 void ForEachNode(const Block& block, absl::FunctionRef<void(int)> visit);
 
-// Tensors that are given, so that what computes them is not needed. An edge that waits for such a
-// node is in here too.
+// Tensors that are given, so that what computes them is not needed. The control edge of a
+// placeholder that is given is in here too.
 using Cuts = absl::flat_hash_map<Edge, Value>;
+
+// What the interface asks of the graph, or of one call in it.
+struct Scope {
+  // What to plan for the outputs here and in the calls.
+  std::vector<Edge> Targets() const;
+
+  Cuts cuts;
+  std::vector<std::pair<Edge, size_t>> outputs;  // Each with its place among the module's.
+  std::map<int, std::unique_ptr<Scope>> calls;   // By the calling node.
+};
 
 absl::StatusOr<Plan> MakePlan(const NodeGraph& graph, absl::Span<const Edge> targets,
                               const Cuts& cuts, const Limits& limits);

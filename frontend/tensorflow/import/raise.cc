@@ -1,7 +1,19 @@
-// A block is planned under a set of known predicates. A node that is alive under them is a plain
-// step. A Merge whose inputs are still undecided becomes a conditional on one more predicate, and
-// is planned again in each branch, together with the undecided nodes above it. So nesting needs no
-// pattern: each node is visited once for each conditional around it.
+// TensorFlow 1 writes `y = p ? exp(x) : -x` as dataflow:
+//
+//   s = Switch(x, p)    s:1 is alive if p, and s:0 if not
+//   a = Exp(s:1)        alive if p
+//   b = Neg(s:0)        alive if not p
+//   y = Merge(b, a)     always alive
+//
+// A block is planned under a set of known predicates, at first none. A node that is alive under
+// them, such as `x` or `s`, is a plain step. The inputs of `y` are still undecided, so `y` becomes
+// a conditional on `p`, and is planned again in each branch with the undecided nodes above it.
+// Where `p` is known, `a` is alive and `b` is dead, so the Merge only passes `a` on:
+//
+//   x; p; s; if p { a; y = a } else { b; y = b }
+//
+// Nesting thus needs no pattern of nodes: each is visited once for each conditional around it. A
+// "unit" is a node or a whole loop (frames.h), and guards.h says when each is alive.
 
 #include "frontend/tensorflow/import/raise.h"
 
@@ -9,10 +21,12 @@
 #include <limits>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/container/flat_hash_set.h"
 #include "frontend/tensorflow/import/depth_first.h"
 #include "frontend/tensorflow/import/frames.h"
 #include "frontend/tensorflow/import/guards.h"
+#include "frontend/tensorflow/import/liveness.h"
 #include "ir/status.h"
 #include "ops/tf/registry.h"
 
@@ -29,15 +43,48 @@ struct Arrangement {
   int cyclic = -1;
 };
 
+bool IsRandom(const proto::NodeDef& def) {
+  const tf::Operator* op = tf::FindOperator(def.op());
+  return op != nullptr && op->signature.FindAttribute("seed") >= 0;
+}
+
 bool IsSafeToRepeat(const proto::NodeDef& def) {
   const tf::Operator* op = tf::FindOperator(def.op());
   const auto is_state = [](const tf::Argument& a) {
     return a.is_ref || a.dtype == DType::kResource;
   };
   return op != nullptr && (op->lower != nullptr || !op->signature.HasInput("args")) &&
-         op->signature.FindAttribute("seed") < 0 &&
-         std::ranges::none_of(op->signature.inputs(), is_state);
+         !IsRandom(def) && std::ranges::none_of(op->signature.inputs(), is_state);
 }
+
+// Which undecided nodes may run again in each conditional that needs them. Other Merges that share
+// such a node must join one conditional, which fails if one of them needs the other's result.
+enum class Repeat : uint8_t {
+  kNothing,
+  kPivots,  // And constants. Optimizers make conditionals in a row share those.
+  kPure,    // The gradient of a conditional needs both its result and values from inside it.
+};
+
+// Union-find over units.
+class DisjointSets {
+ public:
+  explicit DisjointSets(int size) : parents_(size) {}
+
+  // Starts a set of its own for `member`.
+  void Reset(int member) { parents_[member] = member; }
+  void Join(int a, int b) { parents_[Leader(a)] = Leader(b); }
+
+  int Leader(int member) {
+    while (parents_[member] != member) {
+      parents_[member] = parents_[parents_[member]];  // Halves the path for the next search.
+      member = parents_[member];
+    }
+    return member;
+  }
+
+ private:
+  std::vector<int> parents_;
+};
 
 class Raiser {
  public:
@@ -49,8 +96,8 @@ class Raiser {
         cuts_(cuts),
         limits_(limits),
         is_planned_(frames.unit_count()),
-        is_light_(frames.unit_count()),
-        leaders_(frames.unit_count()),
+        is_repeated_(frames.unit_count()),
+        groups_(frames.unit_count()),
         search_(frames.unit_count()),
         inner_search_(frames.unit_count()) {}
 
@@ -62,6 +109,8 @@ class Raiser {
       if (cuts_.contains(target)) continue;
       INLET_REQUIRE(!frames_.is_inside_loop(target.node), graph_.Describe(target.node),
                     " is inside a loop, and so cannot be an output");
+      INLET_REQUIRE(!target.is_control() || guards_.Of(target) == Guards::kAlways,
+                    graph_.Describe(target.node), " is inside a branch whose results nothing uses");
       needed = guards_.Both(needed, guards_.Of(target));
       INLET_REQUIRE(needed != Guards::kNever, graph_.Describe(target.node),
                     " is in a branch that is not taken");
@@ -74,7 +123,7 @@ class Raiser {
         INLET_RETURN_IF_ERROR(PlanUnits({predicate.node}, known, block));
       }
       block.push_back({.kind = Step::kRequire,
-                       .expected = literal % 2 == 1,
+                       .expected = Guards::ValueOf(literal),
                        .edge = predicate,
                        .bound = bound});
       known = guards_.With(known, literal);
@@ -114,26 +163,35 @@ class Raiser {
     return first;
   }
 
-  int Leader(int unit) {
-    while (leaders_[unit] != unit) unit = leaders_[unit] = leaders_[leaders_[unit]];
-    return unit;
+  // A loop, a call and an unknown operator count as writes.
+  bool MayWrite(int unit) const {
+    if (frames_.loop(unit) != nullptr) return true;
+    const proto::NodeDef& def = graph_.def(unit);
+    return graph_.role(unit) == Role::kOther && !IsSafeToRepeat(def) && !IsRandom(def) &&
+           !OnlyReads(def.op());
   }
 
-  // Merges that share an undecided node join one conditional, so that the node runs once. Without
-  // `through_light`, sharing only pivots and constants does not count: optimizers make conditionals
-  // in a row share those.
-  void Connect(absl::Span<const int> needed, Guard known, bool through_light) {
+  bool MayRepeat(int unit, Repeat repeat) const {
+    const Role role = frames_.role(unit);
+    const bool is_pivot = role == Role::kConst || role == Role::kIdentity || role == Role::kNoOp ||
+                          role == Role::kSwitch;
+    if (repeat != Repeat::kPure) return repeat == Repeat::kPivots && is_pivot;
+    return !IsRandom(graph_.def(unit));
+  }
+
+  // Puts the Merges that share an undecided node in one group, so that the node runs once. A node
+  // that is repeated, along with all undecided ones above it, joins no group.
+  void GroupMerges(absl::Span<const int> needed, Guard known, Repeat repeat) {
     std::vector<int> needs;
     for (const int unit : needed) {
-      leaders_[unit] = unit;
-      const Role role = frames_.role(unit);
-      is_light_[unit] = role >= Role::kConst && role <= Role::kSwitch;
+      groups_.Reset(unit);
+      is_repeated_[unit] = MayRepeat(unit, repeat);
       needs.clear();
       AppendNeeds(unit, known, needs);
       for (const int need : needs) {
-        if (!IsUndecided(need, known) || (is_light_[need] && !through_light)) continue;
-        is_light_[unit] = false;
-        leaders_[Leader(need)] = Leader(unit);
+        if (!IsUndecided(need, known) || is_repeated_[need]) continue;
+        is_repeated_[unit] = false;
+        groups_.Join(need, unit);
       }
     }
   }
@@ -163,7 +221,7 @@ class Raiser {
     absl::flat_hash_map<int, int> stand_ins;
     for (const int unit : needed) {
       if (!IsOpenMerge(unit, known)) continue;
-      const int first = first_of_leader.try_emplace(Leader(unit), unit).first->second;
+      const int first = first_of_leader.try_emplace(groups_.Leader(unit), unit).first->second;
       stand_ins[unit] = first;
       arrangement.groups[first].push_back(unit);
     }
@@ -200,13 +258,17 @@ class Raiser {
           target, [&](int unit, std::vector<int>& list) { AppendNeeds(unit, known, list); },
           needed);
     }
-    Connect(needed, known, true);
-    Arrangement arrangement = Arrange(targets, needed, known);
-    if (arrangement.cyclic >= 0) {
-      Connect(needed, known, false);
+    Arrangement arrangement;
+    for (const Repeat repeat : {Repeat::kNothing, Repeat::kPivots, Repeat::kPure}) {
+      // A write could come between the two reads of a variable.
+      if (repeat == Repeat::kPure && absl::c_any_of(needed, [&](int u) { return MayWrite(u); }))
+        break;
+      GroupMerges(needed, known, repeat);
       arrangement = Arrange(targets, needed, known);
+      if (arrangement.cyclic < 0) break;
     }
-    if ((work_ += std::ssize(needed)) > kWorkPerNode * limits_.max_nodes) {
+    work_ += std::ssize(needed);
+    if (work_ > kWorkPerNode * limits_.max_nodes) {
       return absl::ResourceExhaustedError(absl::StrCat(
           "the graph's conditionals grow past the limit of ", limits_.max_nodes, " nodes"));
     }
@@ -269,9 +331,10 @@ class Raiser {
   absl::Status PlanConditional(std::vector<int> merges, Guard known, Block& block) {
     const Guards::Literal literal = ChooseLiteral(merges, known);
     auto branching = std::make_unique<Branching>();
-    INLET_RETURN_IF_ERROR(PlanRegion(merges, guards_.With(known, literal | 1), branching->on_true));
-    INLET_RETURN_IF_ERROR(
-        PlanRegion(merges, guards_.With(known, literal & ~1), branching->on_false));
+    INLET_RETURN_IF_ERROR(PlanRegion(merges, guards_.With(known, Guards::WithValue(literal, true)),
+                                     branching->on_true));
+    INLET_RETURN_IF_ERROR(PlanRegion(merges, guards_.With(known, Guards::WithValue(literal, false)),
+                                     branching->on_false));
     for (const int merge : merges) MarkPlanned(merge);
     branching->merges = std::move(merges);
     const auto [predicate, bound] = guards_.predicate(literal);
@@ -314,8 +377,8 @@ class Raiser {
   const Limits& limits_;
   std::vector<bool> is_planned_;  // In a block that is still open.
   std::vector<int> planned_;
-  std::vector<bool> is_light_;
-  std::vector<int> leaders_;
+  std::vector<bool> is_repeated_;
+  DisjointSets groups_;
   DepthFirst search_;
   DepthFirst inner_search_;
   int depth_ = 0;

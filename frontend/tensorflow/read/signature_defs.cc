@@ -103,20 +103,10 @@ class Resolver {
     const TensorEntry* entry = own.Find(spec.name);
     if (entry == nullptr && NodeOfTensor(model_.nodes(), spec.name) >= 0) return absl::OkStatus();
     if (entry == nullptr) entry = other.Find(spec.name);
-    if (entry == nullptr) return NoSuchName(spec.name, own);
+    if (entry == nullptr) return absl::OkStatus();  // It may be inside a function.
     if (spec.alias.empty()) spec.alias = entry->key();
     spec.name = Canonical(entry->value().name());
     return absl::OkStatus();
-  }
-
-  absl::Status NoSuchName(std::string_view name, const Side& side) {
-    const std::vector<std::string_view> keys = Keys(side.entries);
-    Suggester suggester(name.substr(0, name.find(':')));
-    for (std::string_view key : keys) suggester.Consider(key);
-    for (const proto::NodeDef& node : model_.graph().node()) suggester.Consider(node.name());
-    return Invalid(Quoted(name), " is neither a tensor nor a key of the signature",
-                   keys.empty() ? "" : absl::StrCat(", which has ", Listed(keys)),
-                   suggester.Hint());
   }
 
   absl::Status ResolveInput(TensorSpec& input) {
@@ -157,17 +147,8 @@ class Resolver {
   absl::Status AppendInputs(ModelSignature& request, bool is_whole, bool lists_inputs) {
     const NodeGraph& nodes = model_.nodes();
     absl::flat_hash_set<std::string> given;
-    std::vector<int> cuts;
-    const auto give = [&](const std::string& name) {
-      given.insert(Canonical(name));
-      cuts.push_back(NodeOfTensor(nodes, name));
-    };
-    for (const TensorSpec& input : request.inputs) give(input.name);
-    for (const PinnedTensor& pinned : request.pinned) give(pinned.name);
-    std::vector<int> roots;
-    for (const TensorSpec& output : request.outputs)
-      roots.push_back(NodeOfTensor(nodes, output.name));
-    const std::vector<bool> needed = Ancestors(nodes, roots, cuts);
+    for (const TensorSpec& input : request.inputs) given.insert(Canonical(input.name));
+    for (const PinnedTensor& pinned : request.pinned) given.insert(Canonical(pinned.name));
 
     // TensorFlow needs no value for an input that has a default. If all have one, as when the
     // default is a training batch, they are what the model is fed.
@@ -179,9 +160,10 @@ class Resolver {
     for (const TensorEntry* entry : inputs_.entries) {
       const int node = NodeOfTensor(nodes, entry->value().name());
       if (uses_defaults && has_default(entry)) continue;
-      if (!is_whole && (node < 0 || !needed[node])) continue;
+      if (!is_whole && node < 0) continue;
       if (lists_inputs && !IsPlaceholderOp(nodes.def(node).op())) continue;
       TensorSpec input{entry->key()};
+      input.if_needed = !is_whole || !IsData(DecodeDType(entry->value().dtype()));
       INLET_RETURN_IF_ERROR(ResolveInput(input));
       if (given.insert(input.name).second) request.inputs.push_back(std::move(input));
     }

@@ -1,36 +1,53 @@
-#ifndef INLET_FRONTEND_TENSORFLOW_IMPORT_EMITTER_H_
-#define INLET_FRONTEND_TENSORFLOW_IMPORT_EMITTER_H_
+#ifndef INLET_FRONTEND_TENSORFLOW_IMPORT_TRANSLATOR_H_
+#define INLET_FRONTEND_TENSORFLOW_IMPORT_TRANSLATOR_H_
 
+#include <cstdint>
+#include <map>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "frontend/tensorflow/import/function_library.h"
+#include "frontend/tensorflow/import/liveness.h"
 #include "frontend/tensorflow/import/node_builder.h"
 #include "frontend/tensorflow/import/plan.h"
 
 namespace inlet {
 
-// What all emitters of one module share.
-struct Emission {
+// What becomes of a node that its operator's signature rejects.
+enum class OnFault : uint8_t {
+  kFail,
+  kDefer,   // An unknown operator stands for it, and it is listed, since it may prove dead.
+  kIgnore,  // An unknown operator with no operands stands for it.
+};
+
+// What all translators of one module share.
+struct Translation {
   NodeBuilder builder;
   FunctionLibrary library;
-  // Whether a node that cannot be imported is taken for an unknown operator, rather than refused.
-  bool is_lenient = false;
+  OnFault on_fault = OnFault::kFail;
+  std::vector<std::pair<const Node*, absl::Status>> deferred_faults;
+  RunRules rules;
+  // The scopes' outputs by their places, each added once its graph or call is done.
+  std::map<size_t, absl::StatusOr<Value>> outputs;
   std::vector<const proto::FunctionDef*> call_stack;
   std::vector<const Region*> open_regions;  // One for each block that is being emitted.
   bool error_is_located = false;
+  bool has_assignment = false;  // Among the nodes so far.
   // What one more copy takes of each function that has been inlined; 0 until it is needed.
   absl::flat_hash_map<const proto::FunctionDef*, int64_t> copy_bytes;
 };
 
-// Follows a plan, for the graph itself or for one call of a function.
-class Emitter {
+// Turns nodes into the tf dialect by following a plan, for the graph itself or for one call of a
+// function.
+class Translator {
  public:
-  Emitter(Emission& emission, const NodeGraph& graph, const Plan& plan, const Cuts& cuts,
-          Bindings bindings = {}, Origin call = {});
+  Translator(Translation& translation, const NodeGraph& graph, const Plan& plan, const Scope& scope,
+             Bindings bindings = {}, Origin call = {});
 
-  absl::Status Emit(Region& region) { return Emit(plan_.steps, region); }
+  absl::Status Emit(Region& region);
   // For a control edge, something to wait for.
   absl::StatusOr<Value> Get(Edge edge) const;
 
@@ -42,51 +59,58 @@ class Emitter {
   struct Callee {
     const proto::FunctionDef* def;
     Bindings bindings;
+    const Scope* scope = nullptr;
+    Effects effects = Effects::kAll;
   };
   struct Inlined {
     Values results;
     Values effects;
+    Values unread_arguments;
   };
 
-  // In emitter.cc: nodes, and the structure that a plan found.
+  // In translator.cc: nodes, and the structure that a plan found.
   absl::Status Emit(const Block& block, Region& region);
   absl::Status Emit(const Step& step, Region& region);
   void Bind(int node, absl::Span<const Value> results);
+  std::string Describe(int node) const;
   absl::Status Locate(absl::Status status, int node);
   Site SiteOf(int node, Region& region) const;
   absl::Status AddInputs(int node, Site& site) const;
   absl::StatusOr<Value> PassOn(Value value, const Site& site);
   absl::Status EmitNode(int node, Region& region);
   absl::StatusOr<Node*> EmitOperator(int node, Site& site);
+  absl::StatusOr<Node*> EmitRegistered(const tf::Operator& op, int node, const Site& site);
   absl::Status EmitMerge(int node, int input, Region& region);
   absl::StatusOr<Value> EmitPredicate(const Step& step, const Site& site);
   absl::Status EmitRequire(const Step& step, Region& region);
   absl::Status EmitBranching(const Step& step, Region& region);
   absl::Status EmitLoop(const Step& step, Region& region);
 
-  // In emit_calls.cc: operators that name functions.
-  absl::StatusOr<Node*> EmitFunctional(const tf::Operator& op, const proto::NodeDef& def,
-                                       const Site& site);
+  // In translate_calls.cc: operators that name functions.
+  absl::StatusOr<Node*> EmitFunctional(const tf::Operator& op, int node, const Site& site);
   absl::StatusOr<Callee> FindCallee(
       std::string_view name,
       const google::protobuf::RepeatedPtrField<proto::AttrEntry>& attributes);
   absl::StatusOr<Inlined> Inline(const Callee& callee, const Site& site);
-  absl::StatusOr<Node*> EmitCall(const Callee& callee, Site site);
-  absl::StatusOr<Region*> EmitRegion(const proto::NameAttrList& function, const Site& site,
-                                     bool takes_arguments);
+  absl::StatusOr<Node*> EmitCall(Callee callee, int node, Site site);
+  absl::StatusOr<Region*> EmitRegion(const Callee& callee, const Site& site, bool takes_arguments,
+                                     Values& effects);
 
-  Emission& emission_;
+  Translation& translation_;
   NodeBuilder& builder_;
   const NodeGraph& graph_;
   const Plan& plan_;
+  const Scope& scope_;
   const Cuts& cuts_;
   Bindings bindings_;
   Origin call_;
   Value entry_;  // What nodes without inputs wait for, if the call waits for anything.
+  // Whether TensorFlow has these nodes in the graph itself, where it runs only what is needed.
+  bool is_in_graph_ = true;
   std::vector<Results> results_;
   std::vector<Value> values_;
 };
 
 }  // namespace inlet
 
-#endif  // INLET_FRONTEND_TENSORFLOW_IMPORT_EMITTER_H_
+#endif  // INLET_FRONTEND_TENSORFLOW_IMPORT_TRANSLATOR_H_

@@ -1,6 +1,6 @@
 // Cutting, pinning, structuring and ordering: what the importer and the lowering decide.
 
-#include "frontend/test_util.h"
+#include "frontend/tensorflow/import/test_graphs.h"
 #include "ir/text/printer.h"
 #include "ops/core/ops.h"
 #include "passes/backend/loops.h"
@@ -13,22 +13,9 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-ModuleOr Load(const std::string& text, const ModelSignature& signature, LoadOptions options = {}) {
-  options.verify_each_pass = true;
-  return Frontend(options).LoadBytes("versions { producer: 27 }" + text, signature);
-}
-
-// Type attributes are left to the importer.
-std::string Op(std::string_view name, std::string_view op, const std::vector<std::string>& inputs) {
-  return NodeText(name, op, inputs, op == "Merge" ? AttrText("N", "i: 2") : "");
-}
-
 std::string Flag(std::string_view name) {
   return NodeText(name, "Placeholder", {}, AttrText("dtype", "type: DT_BOOL"));
 }
-
-Tensor Bool(bool value) { return Tensor::FromInts(DType::kBool, {}, {value ? 1 : 0}); }
-Tensor Float(double value) { return Tensor::FromDoubles(DType::kFloat32, {}, {value}); }
 
 std::string Inputs() { return SourceText("x", "Placeholder", {}) + Flag("p") + Flag("q"); }
 
@@ -72,6 +59,71 @@ TEST(ImporterTest, ConditionalsInARowMayShareTheirPivot) {
   const ModuleOr module = Load(graph, Select("x,p", "b"));
   EXPECT_EQ(ResultOf(module, {Float(3), Bool(true)}), "-6");
   EXPECT_EQ(ResultOf(module, {Float(3), Bool(false)}), "-9");
+}
+
+// The gradient of y * y, where y = p ? exp(x) : -x, needs both y and the exp inside the branch.
+TEST(ImporterTest, RepeatsPartOfABranchForItsGradient) {
+  const auto gradient = [](const std::string& value) {
+    return Inputs() + Op("s", "Switch", {"x", "p"}) + value + Op("neg", "Neg", {"s"}) +
+           Op("y", "Merge", {"neg", "exp"}) + Op("dy", "AddV2", {"y", "y"}) +
+           Op("ds", "Switch", {"dy", "p"}) + Op("dexp", "Mul", {"ds:1", "exp"}) +
+           Op("dneg", "Neg", {"ds"}) + Op("dx", "Merge", {"dneg", "dexp"});
+  };
+  const ModuleOr module = Load(gradient(Op("exp", "Exp", {"s:1"})), Select("x,p", "dx"));
+  EXPECT_EQ(ResultOf(module, {Float(0), Bool(true)}), "2");
+  EXPECT_EQ(ResultOf(module, {Float(3), Bool(false)}), "6");
+
+  // A second run of a random node would give other numbers.
+  const std::string noise =
+      Op("shape", "Shape", {"s:1"}) + Op("exp", "RandomUniform", {"shape"}, OfDType());
+  EXPECT_THAT(InterfaceOf(Load(gradient(noise), Select("x,p", "dx"))),
+              HasSubstr("cannot be structured"));
+}
+
+// Each function is a conditional whose first branch is the next one.
+std::string NestedFunctions(int depth) {
+  const auto branches = [](int level) {
+    return Calls("then_branch", absl::StrCat("F", level)) + Calls("else_branch", "F0") +
+           TypeList("Tin", {"FLOAT"}) + TypeList("Tout", {"FLOAT"});
+  };
+  std::string functions = FunctionText("F0", {"a"}, {"neg:y:0"}, Inner("neg", "Neg", {"a"}));
+  for (int level = 1; level < depth; ++level) {
+    functions += FunctionText(absl::StrCat("F", level), {"a"}, {"if:output:0"},
+                              Inner("if", "If", {"a", "a"}, branches(level - 1)));
+  }
+  return Input("x") + Op("y", "If", {"x", "x"}, branches(depth - 1)) + Library(functions);
+}
+
+TEST(ImporterTest, NoLimitLetsNestingOverflowTheStack) {
+  const LoadOptions options = {.limits = {.max_depth = 100'000}};
+  EXPECT_EQ(ResultOf(Load(NestedFunctions(490), Select("", "y"), options), {Float(2)}), "-2");
+
+  constexpr int kDepth = 3000;
+  std::string switches = Input("s0");
+  std::string text = "inlet 1 core\ninput %p: bool[]\n";
+  for (int i = 0; i < kDepth; ++i) {
+    const std::string predicate = absl::StrCat("p", i);
+    switches +=
+        Flag(predicate) + Op(absl::StrCat("s", i + 1), "Switch", {absl::StrCat("s", i), predicate});
+    text += "if(%p) then {\n";
+  }
+  EXPECT_THAT(InterfaceOf(Load(NestedFunctions(kDepth), Select("", "y"), options)),
+              HasSubstr("limit of 500"));
+  EXPECT_THAT(InterfaceOf(Load(switches, Select("", absl::StrCat("s", kDepth)), options)),
+              HasSubstr("limit of 500"));
+  EXPECT_THAT(InterfaceOf(Frontend(options).LoadBytes(text)), HasSubstr("limit of 500"));
+}
+
+TEST(ImporterTest, RefusesConstantsThatFillMoreRoomThanTheLimit) {
+  // Two values, of which the last repeats to fill 64 MiB.
+  const std::string value =
+      AttrText("value", "tensor { dtype: DT_FLOAT float_val: [1, 2] tensor_shape { " +
+                            DimsText({1 << 24}) + "} }");
+  Names names = {"a", "b", "c", "d", "e"};
+  std::string graph = Op("y", "AddN", names, AttrText("N", "i: 5"));
+  for (const std::string& name : names) graph += Op(name, "Const", {}, OfDType() + value);
+  EXPECT_THAT(InterfaceOf(Load(graph, Select("", "y"), {.limits = {.max_nodes = 1000}})),
+              HasSubstr("more room than the limit"));
 }
 
 TEST(ImporterTest, RefusesWhatCannotBeStructured) {

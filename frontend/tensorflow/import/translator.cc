@@ -1,4 +1,4 @@
-#include "frontend/tensorflow/import/emitter.h"
+#include "frontend/tensorflow/import/translator.h"
 
 #include <utility>
 
@@ -9,23 +9,24 @@
 
 namespace inlet {
 
-Emitter::Emitter(Emission& emission, const NodeGraph& graph, const Plan& plan, const Cuts& cuts,
-                 Bindings bindings, Origin call)
-    : emission_(emission),
-      builder_(emission.builder),
+Translator::Translator(Translation& translation, const NodeGraph& graph, const Plan& plan,
+                       const Scope& scope, Bindings bindings, Origin call)
+    : translation_(translation),
+      builder_(translation.builder),
       graph_(graph),
       plan_(plan),
-      cuts_(cuts),
+      scope_(scope),
+      cuts_(scope.cuts),
       bindings_(std::move(bindings)),
       call_(call),
       results_(graph.size()) {}
 
-void Emitter::Bind(int node, absl::Span<const Value> results) {
+void Translator::Bind(int node, absl::Span<const Value> results) {
   results_[node] = {static_cast<uint32_t>(values_.size()), static_cast<uint32_t>(results.size())};
   values_.insert(values_.end(), results.begin(), results.end());
 }
 
-absl::StatusOr<Value> Emitter::Get(Edge edge) const {
+absl::StatusOr<Value> Translator::Get(Edge edge) const {
   if (const auto cut = cuts_.empty() ? cuts_.end() : cuts_.find(edge); cut != cuts_.end()) {
     return cut->second;
   }
@@ -38,22 +39,31 @@ absl::StatusOr<Value> Emitter::Get(Edge edge) const {
   return values_[first + edge.port];
 }
 
-// Only the innermost node is named, since its origin holds the calls around it.
-absl::Status Emitter::Locate(absl::Status status, int node) {
-  if (status.ok() || std::exchange(emission_.error_is_located, true)) return status;
+std::string Translator::Describe(int node) const {
   const Origin origin = builder_.module().context().MakeOrigin(graph_.name(node), call_);
-  return WithContext(status, absl::StrCat("node ", Quoted(origin.Name()), " (",
-                                          Printable(graph_.def(node).op()), ")"));
+  return absl::StrCat("node ", Quoted(origin.Name()), " (", Printable(graph_.def(node).op()), ")");
 }
 
-absl::Status Emitter::Emit(const Block& block, Region& region) {
+// Only the innermost node is named, since its origin holds the calls around it.
+absl::Status Translator::Locate(absl::Status status, int node) {
+  if (status.ok() || std::exchange(translation_.error_is_located, true)) return status;
+  return WithContext(status, Describe(node));
+}
+
+absl::Status Translator::Emit(Region& region) {
+  INLET_RETURN_IF_ERROR(Emit(plan_.steps, region));
+  for (const auto& [edge, place] : scope_.outputs) translation_.outputs[place] = Get(edge);
+  return absl::OkStatus();
+}
+
+absl::Status Translator::Emit(const Block& block, Region& region) {
   if (const int limit = builder_.module().limits().max_depth;
-      std::ssize(emission_.open_regions) > limit) {
+      std::ssize(translation_.open_regions) > limit) {
     return absl::ResourceExhaustedError(
         absl::StrCat("calls and control flow are nested past the limit of ", limit, " levels"));
   }
-  emission_.open_regions.push_back(&region);
-  const absl::Cleanup close = [&] { emission_.open_regions.pop_back(); };
+  translation_.open_regions.push_back(&region);
+  const absl::Cleanup close = [&] { translation_.open_regions.pop_back(); };
   for (const Step& step : block) {
     if (absl::Status status = Emit(step, region); !status.ok()) {
       return Locate(std::move(status),
@@ -63,7 +73,7 @@ absl::Status Emitter::Emit(const Block& block, Region& region) {
   return absl::OkStatus();
 }
 
-absl::Status Emitter::Emit(const Step& step, Region& region) {
+absl::Status Translator::Emit(const Step& step, Region& region) {
   switch (step.kind) {
     case Step::kNode:
       return EmitNode(step.edge.node, region);
@@ -79,11 +89,11 @@ absl::Status Emitter::Emit(const Step& step, Region& region) {
   return EmitLoop(step, region);
 }
 
-Site Emitter::SiteOf(int node, Region& region) const {
+Site Translator::SiteOf(int node, Region& region) const {
   return {&region, builder_.module().context().MakeOrigin(graph_.name(node), call_)};
 }
 
-absl::Status Emitter::AddInputs(int node, Site& site) const {
+absl::Status Translator::AddInputs(int node, Site& site) const {
   for (const Edge edge : graph_.inputs(node)) {
     INLET_ASSIGN_OR_RETURN(const Value value, Get(edge));
     (edge.is_control() ? site.controls : site.operands).push_back(value);
@@ -91,14 +101,14 @@ absl::Status Emitter::AddInputs(int node, Site& site) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Value> Emitter::PassOn(Value value, const Site& site) {
+absl::StatusOr<Value> Translator::PassOn(Value value, const Site& site) {
   if (site.controls.empty()) return value;
   INLET_ASSIGN_OR_RETURN(const Node* node,
                          builder_.AddBarrier({site.region, site.origin, {value}, site.controls}));
   return node->result();
 }
 
-absl::Status Emitter::EmitNode(int node, Region& region) {
+absl::Status Translator::EmitNode(int node, Region& region) {
   const Role role = graph_.role(node);
   const absl::Span<const Edge> inputs = graph_.inputs(node);
   if (role == Role::kArgument) return absl::OkStatus();
@@ -106,9 +116,14 @@ absl::Status Emitter::EmitNode(int node, Region& region) {
     return absl::OkStatus();  // A placeholder that became an input after planning.
   }
   Site site = SiteOf(node, region);
-  if (role >= Role::kSwitch) {  // The plan has done their work, so they only pass their data on.
+  if (IsControlFlow(role)) {  // The plan has done their work, so they only pass their data on.
     for (const Edge edge : inputs.subspan(role == Role::kSwitch ? 2 : 1)) {
       INLET_ASSIGN_OR_RETURN(site.controls.emplace_back(), Get(edge));
+    }
+    if (role == Role::kSwitch) {  // It needs its predicate even where the plan has no use for it.
+      if (const auto predicate = Get(inputs[1]); predicate.ok()) {
+        translation_.rules.always.push_back(*predicate);
+      }
     }
     INLET_ASSIGN_OR_RETURN(Value data, Get(inputs[0]));
     INLET_ASSIGN_OR_RETURN(data, PassOn(data, site));
@@ -116,7 +131,8 @@ absl::Status Emitter::EmitNode(int node, Region& region) {
     return absl::OkStatus();
   }
   absl::StatusOr<Node*> emitted = EmitOperator(node, site);
-  if (!emitted.ok() && emission_.is_lenient && !absl::IsResourceExhausted(emitted.status())) {
+  if (!emitted.ok() && translation_.on_fault == OnFault::kIgnore &&
+      !absl::IsResourceExhausted(emitted.status())) {
     emitted =
         builder_.AddUnknown(graph_.def(node), bindings_, {&region, site.origin}, plan_.ports[node]);
   }
@@ -124,27 +140,42 @@ absl::Status Emitter::EmitNode(int node, Region& region) {
   return emitted.status();
 }
 
-absl::StatusOr<Node*> Emitter::EmitOperator(int node, Site& site) {
+absl::StatusOr<Node*> Translator::EmitOperator(int node, Site& site) {
   INLET_RETURN_IF_ERROR(AddInputs(node, site));
   if (entry_ && graph_.inputs(node).empty()) site.controls.push_back(entry_);
   const proto::NodeDef& def = graph_.def(node);
   if (const tf::Operator* op = tf::FindOperator(def.op())) {
-    return op->lower != nullptr ? builder_.AddRegistered(*op, def, bindings_, site)
-                                : EmitFunctional(*op, def, site);
+    return op->lower != nullptr ? EmitRegistered(*op, node, site) : EmitFunctional(*op, node, site);
   }
-  INLET_ASSIGN_OR_RETURN(const proto::FunctionDef* function, emission_.library.Find(def.op()));
+  INLET_ASSIGN_OR_RETURN(const proto::FunctionDef* function, translation_.library.Find(def.op()));
   if (function == nullptr) return builder_.AddUnknown(def, bindings_, site, plan_.ports[node]);
-  INLET_ASSIGN_OR_RETURN(const Callee callee, FindCallee(def.op(), def.attr()));
-  return EmitCall(callee, site);
+  INLET_ASSIGN_OR_RETURN(Callee callee, FindCallee(def.op(), def.attr()));
+  return EmitCall(std::move(callee), node, site);
 }
 
-absl::Status Emitter::EmitMerge(int node, int input, Region& region) {
+absl::StatusOr<Node*> Translator::EmitRegistered(const tf::Operator& op, int node,
+                                                 const Site& site) {
+  const proto::NodeDef& def = graph_.def(node);
+  translation_.has_assignment |= IsAssignment(op.name);
+  absl::StatusOr<Node*> added = builder_.AddRegistered(op, def, bindings_, site);
+  if (added.ok() || translation_.on_fault != OnFault::kDefer ||
+      absl::IsResourceExhausted(added.status())) {
+    return added;
+  }
+  INLET_ASSIGN_OR_RETURN(Node* const stand_in,
+                         builder_.AddUnknown(def, bindings_, site, plan_.ports[node]));
+  translation_.deferred_faults.emplace_back(stand_in, WithContext(added.status(), Describe(node)));
+  return stand_in;
+}
+
+absl::Status Translator::EmitMerge(int node, int input, Region& region) {
   Site site = SiteOf(node, region);
   for (const Edge edge : graph_.inputs(node)) {
     if (!edge.is_control()) continue;
     // A Merge does not wait for dead nodes: those not imported here or in a region around it.
     const absl::StatusOr<Value> control = Get(edge);
-    if (control.ok() && absl::c_linear_search(emission_.open_regions, &control->node()->parent())) {
+    if (control.ok() &&
+        absl::c_linear_search(translation_.open_regions, &control->node()->parent())) {
       site.controls.push_back(*control);
     }
   }
@@ -159,7 +190,7 @@ absl::Status Emitter::EmitMerge(int node, int input, Region& region) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Value> Emitter::EmitPredicate(const Step& step, const Site& site) {
+absl::StatusOr<Value> Translator::EmitPredicate(const Step& step, const Site& site) {
   INLET_ASSIGN_OR_RETURN(const Value tensor, Get(step.edge));
   if (step.bound == 0) return tensor;
   const auto apply = [&](std::string_view op, Value x, Value y) -> absl::StatusOr<Value> {
@@ -176,7 +207,7 @@ absl::StatusOr<Value> Emitter::EmitPredicate(const Step& step, const Site& site)
   return apply("LogicalAnd", not_below, not_above);
 }
 
-absl::Status Emitter::EmitRequire(const Step& step, Region& region) {
+absl::Status Translator::EmitRequire(const Step& step, Region& region) {
   Site site = SiteOf(step.edge.node, region);
   INLET_ASSIGN_OR_RETURN(Value holds, EmitPredicate(step, site));
   if (!step.expected) {
@@ -188,10 +219,13 @@ absl::Status Emitter::EmitRequire(const Step& step, Region& region) {
   INLET_ASSIGN_OR_RETURN(const Node* message,
                          builder_.Add("Const", site, {{"dtype", DType::kString}, {"value", text}}));
   site.operands = {holds, message->result()};
-  return builder_.Add("Assert", site, {{"T", std::vector<DType>{DType::kString}}}).status();
+  INLET_ASSIGN_OR_RETURN(const Node* check,
+                         builder_.Add("Assert", site, {{"T", std::vector<DType>{DType::kString}}}));
+  translation_.rules.always.push_back(check->result());
+  return absl::OkStatus();
 }
 
-absl::Status Emitter::EmitBranching(const Step& step, Region& region) {
+absl::Status Translator::EmitBranching(const Step& step, Region& region) {
   const Branching& branching = *step.branching;
   Site site = SiteOf(branching.merges.front(), region);
   INLET_ASSIGN_OR_RETURN(site.operands.emplace_back(), EmitPredicate(step, site));
@@ -216,7 +250,7 @@ absl::Status Emitter::EmitBranching(const Step& step, Region& region) {
   return absl::OkStatus();
 }
 
-absl::Status Emitter::EmitLoop(const Step& step, Region& region) {
+absl::Status Translator::EmitLoop(const Step& step, Region& region) {
   const Loop& loop = *step.loop;
   Site site = SiteOf(step.edge.node, region);
   for (const LoopVariable& variable : loop.variables) {
