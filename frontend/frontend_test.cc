@@ -77,6 +77,18 @@ TEST(FrontendTest, ReadsItsOwnTextForm) {
   }
 }
 
+TEST(FrontendTest, NotesACompositeThatMisusesADefinedName) {
+  std::vector<std::string> notes;
+  const Frontend frontend({.note = [&](std::string_view note) { notes.emplace_back(note); }});
+  const auto module = frontend.LoadBytes(R"(inlet 1 core
+      input %x: float32[2]
+      %y = composite(%x, name="elu") body(%a) { yield %a }
+      %z = composite(%y, name="acme.elu") body(%b) { yield %b }
+      output %z)");
+  EXPECT_EQ(module.status(), absl::OkStatus());
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("is not what inlet defines as 'elu'")));
+}
+
 TEST(FrontendTest, NotesItsChoicesAndUnknownFields) {
   std::vector<std::string> notes;
   const Frontend frontend({.note = [&](std::string_view note) { notes.emplace_back(note); }});

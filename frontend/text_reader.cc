@@ -57,10 +57,12 @@ void NoteMisnamedComposites(const Module& module, const LoadOptions& options) {
   if (!options.note) return;
   absl::flat_hash_set<std::string_view> noted;
   module.main().Walk([&](const Node& node) {
+    const auto use = node.As<core::Composite>();
+    if (!use || noted.contains(use->name())) return;
     const absl::Status status = composite::CheckUse(node);
-    if (status.ok() || !noted.insert(core::Composite(node).name()).second) return;
-    options.note(Diagnostic(node.Describe(), " is not what inlet defines as ",
-                            Quoted(core::Composite(node).name()),
+    if (status.ok()) return;
+    noted.insert(use->name());
+    options.note(Diagnostic(node.Describe(), " is not what inlet defines as ", Quoted(use->name()),
                             ", so only its body counts: ", status.message()));
   });
 }

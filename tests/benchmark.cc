@@ -47,6 +47,13 @@ Output WideConcat(GraphMaker& g, int size) {
   return whole;
 }
 
+Output WideSplit(GraphMaker& g, int size) {
+  const Output x = g.Placeholder(proto::DT_INT32, {size, 8});
+  Output first = g.Op("Split", {g.Int(0), x});
+  g.Attr("num_split").set_i(size);
+  return first;
+}
+
 Output Conditionals(GraphMaker& g, int size) {
   Tensors x = {g.Placeholder(proto::DT_INT32, {})};
   for (int i = 0; i < size; ++i) {
@@ -121,6 +128,7 @@ SHAPE(Chain, kV2, 100'000);
 SHAPE(ReverseOrder, kV2, 100'000);
 SHAPE(ManyUsers, kV2, 100'000);
 SHAPE(WideConcat, kV2, 100'000);
+SHAPE(WideSplit, kV2, 900'000);
 SHAPE(Conditionals, kV1, 10'000);
 SHAPE(Loops, kV1, 10'000);
 SHAPE(Functions, kV2, 10'000);
