@@ -36,7 +36,9 @@ absl::Status InferResults(TypeContext& context) {
 
 absl::InlinedVector<TypeContext::Operand, 4> OperandTypes(absl::Span<const Value> operands) {
   absl::InlinedVector<TypeContext::Operand, 4> types;
-  for (const Value operand : operands) types.push_back({&operand.type(), operand.constant()});
+  for (const Value operand : operands) {
+    types.push_back({&operand.type(), operand.constant(), operand.node()});
+  }
   return types;
 }
 

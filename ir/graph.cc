@@ -127,7 +127,9 @@ void Node::DropDependencies() {
 void Node::Link(Region& region, Node* position) {
   parent_ = &region;
   next_ = position;
-  previous_ = std::exchange(position != nullptr ? position->previous_ : region.last_, this);
+  Node*& link_back = position != nullptr ? position->previous_ : region.last_;
+  previous_ = link_back;
+  link_back = this;
   (previous_ != nullptr ? previous_->next_ : region.first_) = this;
 }
 

@@ -31,6 +31,8 @@ class KernelContext {
   // Sets result `i` to zeros of its type, or of `shape`, for the kernel to fill.
   virtual absl::StatusOr<Tensor*> Allocate(int i) = 0;
   virtual absl::StatusOr<Tensor*> Allocate(int i, Shape shape, int64_t capacity = 0) = 0;
+  // Zeros for the kernel's own use, within the same limit as a result.
+  virtual absl::StatusOr<Tensor> Scratch(DType dtype, Shape shape) = 0;
   virtual void SetResult(int i, Tensor tensor) = 0;
 
   virtual absl::StatusOr<std::vector<Tensor>> RunRegion(int index,

@@ -90,6 +90,11 @@ class Machine::Call final : public KernelContext {
     return &results_[i];
   }
 
+  absl::StatusOr<Tensor> Scratch(DType dtype, Shape shape) override {
+    INLET_RETURN_IF_ERROR(machine_.CheckBytes(ElementCount(shape).value_or(0) * ByteSize(dtype)));
+    return Tensor::Allocate(dtype, std::move(shape));
+  }
+
   absl::StatusOr<std::vector<Tensor>> RunRegion(int index, std::vector<Tensor> arguments) override {
     INLET_REQUIRE(step_ != nullptr && index < std::ssize(step_->regions), "lacks a region");
     return machine_.Run(step_->regions[index], std::move(arguments));

@@ -1,8 +1,8 @@
 #ifndef INLET_IR_OP_DEF_H_
 #define INLET_IR_OP_DEF_H_
 
+#include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,8 +53,9 @@ class AttributeDefs {
  public:
   constexpr AttributeDefs() = default;
   // NOLINTBEGIN(google-explicit-constructor)
-  constexpr AttributeDefs(const std::initializer_list<AttributeDef>& of_view)
-      : of_view_(of_view.begin(), of_view.size()) {}
+  // A view ends its list with a blank entry, because an array cannot be empty.
+  template <size_t N>
+  constexpr AttributeDefs(const AttributeDef (&of_view)[N]) : of_view_(of_view, N - 1) {}
   constexpr AttributeDefs(std::string_view text) : text_(text) {}
   constexpr AttributeDefs(const char* text) : text_(text) {}
   // NOLINTEND(google-explicit-constructor)

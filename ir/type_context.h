@@ -23,7 +23,8 @@ class TypeContext {
  public:
   struct Operand {
     const Type* type;
-    const Tensor* constant;  // Null unless known.
+    const Tensor* constant;          // Null unless known.
+    const Node* producer = nullptr;  // Null while running, when there is no graph to ask.
   };
 
   TypeContext(const OpDef& op, absl::Span<const Operand> operands, const Attributes& attributes,
@@ -37,6 +38,7 @@ class TypeContext {
   int operand_count() const { return static_cast<int>(operands_.size()); }
   const Type& operand(int i) const { return *operands_[i].type; }
   const Tensor* constant(int i) const { return operands_[i].constant; }
+  const Node* producer(int i) const { return operands_[i].producer; }
   const Attributes& attrs() const { return attributes_; }
   const Attribute& attr(std::string_view name) const { return op_.Read(attributes_, name); }
   absl::Span<Region* const> regions() const { return regions_; }

@@ -37,7 +37,9 @@ class Verifier {
     for (const Node& node : region) {
       if (const absl::Status status = CheckNode(node, depth); !status.ok()) {
         // The names of all the enclosing nodes would bury the message.
-        return std::exchange(named_, true) ? status : WithContext(status, node.Describe());
+        if (has_named_a_node_) return status;
+        has_named_a_node_ = true;
+        return WithContext(status, node.Describe());
       }
     }
     INLET_RETURN_IF_ERROR(CheckVisible(region.results(), "a region's result "));
@@ -53,7 +55,8 @@ class Verifier {
   absl::Status Define(Value value) {
     visible_[value.id()] = true;
     const Type& type = value.type();
-    if (std::exchange(last_type_, &type) == &type) return absl::OkStatus();
+    if (&type == last_type_) return absl::OkStatus();  // Types are interned, and often repeat.
+    last_type_ = &type;
     INLET_REQUIRE(std::ranges::none_of(type.dims(), &Dim::is_unknown), "the type ", type,
                   " has a size without a symbol");
     return CheckType(type, module_);
@@ -67,6 +70,16 @@ class Verifier {
     return absl::OkStatus();
   }
 
+  // Whether the last node of this operator passed the same check. Operators share the places of a
+  // small table by their address, and a collision only costs a check.
+  bool RepeatsRecentNode(const Node& node) {
+    const size_t number = reinterpret_cast<uintptr_t>(&node.op()) / sizeof(OpDef);
+    const Node*& recent = recent_[number % recent_.size()];
+    const bool repeats = recent != nullptr && SameCheck(*recent, node);
+    recent = &node;
+    return repeats;
+  }
+
   absl::Status CheckNode(const Node& node, int depth) {
     INLET_RETURN_IF_ERROR(CheckVisible(node.dependencies(), "operand "));
     if (module_.level() == Level::kCore) {
@@ -78,11 +91,7 @@ class Verifier {
       INLET_RETURN_IF_ERROR(CheckRegion(*region, depth + 1));
     }
     for (int i = 0; i < node.result_count(); ++i) INLET_RETURN_IF_ERROR(Define(node.result(i)));
-    if (node.regions().empty()) {
-      const size_t place = reinterpret_cast<uintptr_t>(&node.op()) / sizeof(OpDef) % recent_.size();
-      const Node* recent = std::exchange(recent_[place], &node);
-      if (recent != nullptr && SameCheck(*recent, node)) return absl::OkStatus();
-    }
+    if (node.regions().empty() && RepeatsRecentNode(node)) return absl::OkStatus();
     const auto operands = OperandTypes(node.operands());
     TypeContext context(node.op(), operands, node.attrs(), node.regions());
     INLET_RETURN_IF_ERROR(CheckSchemaAndInfer(context));
@@ -96,7 +105,7 @@ class Verifier {
   std::vector<bool> visible_;
   const Type* last_type_ = nullptr;
   std::array<const Node*, 128> recent_ = {};  // Nodes that passed, by operator.
-  bool named_ = false;
+  bool has_named_a_node_ = false;
 };
 
 // Gives `variable` one of the main region's arguments or results.

@@ -128,7 +128,7 @@ absl::Status EvaluateWidened(KernelContext& c) {
 }
 
 template <DTypeSet Set, typename Function>
-constexpr Kernel Applying(Function /*of_two_elements*/) {
+constexpr KernelFunction Applying(Function /*of_two_elements*/) {
   return InFloat32<EvaluateWidened<Set, Function>>;
 }
 
@@ -142,7 +142,7 @@ bool MeetsInteger(const KernelContext& c, bool (*is_bad)(int64_t)) {
   return false;
 }
 
-template <Kernel Divide>
+template <KernelFunction Divide>
 absl::Status EvaluateDivision(KernelContext& c) {
   INLET_REQUIRE(!MeetsInteger(c, [](int64_t y) { return y == 0; }),
                 "integer division by zero");  // C3
@@ -169,7 +169,7 @@ absl::Status EvaluatePow(KernelContext& c) {
 }
 
 constexpr OpDef BinaryOp(std::string_view name, absl::Status (*infer)(TypeContext&),
-                         Kernel evaluate, std::string_view doc, uint8_t traits = 0) {
+                         KernelFunction evaluate, std::string_view doc, uint8_t traits = 0) {
   return {
       .dialect = "core",
       .name = name,

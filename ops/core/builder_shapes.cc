@@ -198,7 +198,8 @@ Values Builder::Split(Value x, int64_t axis, int64_t parts) {
   Operand start = 0;
   for (int64_t i = 0; i < parts && ok(); ++i) {
     const Operand stop = edge(i + 1);
-    pieces[i] = SliceAxis(x, axis, std::exchange(start, stop), stop);
+    pieces[i] = SliceAxis(x, axis, start, stop);
+    start = stop;
   }
   return pieces;
 }

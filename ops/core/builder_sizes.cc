@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "ir/hint.h"
 #include "ops/core/builder.h"
 #include "ops/core/known_sizes.h"
 #include "ops/core/rules.h"
@@ -157,25 +158,25 @@ Value SourceOfUnknownRank(Value x) {
   return {};
 }
 
-std::string ExplainUnknownRank(const Module& module, Value x) {
+absl::Status ExplainUnknownRank(const Module& module, Value x) {
   const Value source = SourceOfUnknownRank(x);
   if (const Node* call = source.DefinedBy(kCall)) {
-    return absl::StrCat("needs the rank of a result of the opaque operator ",
-                        Quoted(Call(*call).callee()), ": give that a type rule");
+    return Invalid("needs the rank of a result of the opaque operator ",
+                   Quoted(Call(*call).callee()), ": give that a type rule");
   }
   for (const Variable& variable : module.variables()) {
     if (source && variable.argument == source) {
-      return absl::StrCat("needs the rank of variable ", Quoted(variable.name));
+      return Invalid("needs the rank of variable ", Quoted(variable.name));
     }
   }
   for (const Value input : module.inputs()) {
     if (source ? input != source : input.rank() >= 0) continue;
     const std::string& name = module.input_names()[input.index()];
-    return absl::StrCat(source ? "needs" : "needs a rank that may follow from",
-                        " the rank of input ", Quoted(name), ": give it a shape, as in --inputs='",
-                        Printable(name), "[?,?]'");
+    return Invalid(source ? "needs" : "needs a rank that may follow from", " the rank of input ",
+                   Quoted(name), ": give it a shape, as in ",
+                   Hint{Option::kInputs, name + "[?,?]"});
   }
-  return "needs the rank of a tensor whose rank depends on data";
+  return Invalid("needs the rank of a tensor whose rank depends on data");
 }
 
 }  // namespace
@@ -272,7 +273,7 @@ bool Builder::CanMaterialize(Dim dim) const {
 int Builder::Rank(Value x) {
   if (x.rank() >= 0) return x.rank();
   if (Require(static_cast<bool>(x), "an operand is missing")) {
-    Fail(Invalid(ExplainUnknownRank(module(), x)));
+    Fail(ExplainUnknownRank(module(), x));
   }
   return 0;
 }

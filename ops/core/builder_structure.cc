@@ -45,7 +45,8 @@ bool Widen(Builder& b, Types& types, const Values& values) {
     b.Require(Compatible(Type(types[i].dtype()), Type(next.dtype())), "value ", i,
               " of a loop changes from ", types[i].dtype(), " to ", next.dtype());
     Type wider = Join(types[i], next);
-    changed |= wider != types[i];
+    if (wider == types[i]) continue;
+    changed = true;
     types[i] = std::move(wider);
   }
   return changed && b.ok();

@@ -163,13 +163,38 @@ TEST_F(CoreBuilder, EnsureShapePrefersIntegersThenWhatIsStated) {
          "a tensor of type float32[n, t, 8] cannot have the shape [-1, -1, 9]");
 }
 
+// `y` has 3 elements when this runs, so the tensor of m - 4 could not be made.
+TEST_F(CoreBuilder, AnUnusedTensorSaysNothingAboutSizes) {
+  const Value size = b.Sub(b.Gather(b.ShapeOf(y), 0), 4);
+  const Value unused = b.Full({size}, 0, kFloat);
+  EXPECT_EQ(unused.dim(0), m - 4);
+  Expect(b.Lt(size, 0), "bool[]");
+  Expect(b.SliceAxis(y, 0, 0, size), "float32[s0]");
+  const Value clamped = b.Max(size, 0);
+  Expect(clamped, "int64[] = [max(m - 4, 0)]");
+  unused.node()->Erase();
+  EXPECT_EQ(Run(clamped).value(), Ints{0});
+}
+
+TEST_F(CoreBuilder, WhatIsReadFromAShapeIsNotNegative) {
+  const Value shorter = b.Full({m - 2, t - 2}, 0, kFloat);
+  const Value shape = b.Cast(b.ShapeOf(shorter), DType::kInt32);
+  const Value size = b.Gather(shape, 0);
+  Expect(b.Lt(size, 0), "bool[] = [0]");
+  Expect(b.Reshape(x, shape), "float32[m - 2, t - 2]");
+  Expect(b.SliceAxis(y, 0, 1, b.Add(size, 1)), "float32[m - 2]");
+  Expect(b.Add(b.SliceAxis(y, 0, 1, -1), b.Full({size}, 0, kFloat)), "float32[m - 2]");
+}
+
 TEST_F(CoreBuilder, NamesTheInputWhoseRankIsNeeded) {
   Input(Type(kFloat), "other:0");
   const Value image = Input(Type(kFloat), "image:0");
   Expect(b.ExpandDims(b.Add(image, x), {0}), "float32[*]");
   Expect(b.Transpose(image, {1, 0}), "float32[s1, s0]");
   b.Rank(b.Reshape(x, b.ShapeOf(b.Exp(image))));
-  ExpectError("needs the rank of input 'image:0': give it a shape, as in --inputs='image:0[?,?]'");
+  ExpectError(
+      "needs the rank of input 'image:0': give it a shape, as in "
+      "ModelSignature::inputs='image:0[?,?]'");
 }
 
 TEST_F(CoreBuilder, IsSafeAfterAnError) {

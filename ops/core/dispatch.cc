@@ -26,7 +26,7 @@ class Float32Context final : public KernelContext {
  public:
   explicit Float32Context(KernelContext& outer) : outer_(outer) {}
 
-  absl::Status Run(Kernel kernel) {
+  absl::Status Run(KernelFunction kernel) {
     for (int i = 0; i < outer_.operand_count(); ++i) {
       const Tensor& operand = outer_.operand(i);
       INLET_ASSIGN_OR_RETURN(operands_.emplace_back(), Convert(operand, Widened(operand.dtype())));
@@ -56,6 +56,9 @@ class Float32Context final : public KernelContext {
   void SetResult(int i, Tensor tensor) override { results_[i] = std::move(tensor); }
   absl::StatusOr<std::vector<Tensor>> RunRegion(int index, std::vector<Tensor> arguments) override {
     return outer_.RunRegion(index, std::move(arguments));
+  }
+  absl::StatusOr<Tensor> Scratch(DType dtype, Shape shape) override {
+    return outer_.Scratch(dtype, std::move(shape));
   }
   absl::Status CountTrip() override { return outer_.CountTrip(); }
   uint64_t RandomBits() override { return outer_.RandomBits(); }
@@ -107,7 +110,7 @@ absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype) {
   return result;
 }
 
-absl::Status RunInFloat32(Kernel kernel, KernelContext& c) {
+absl::Status RunInFloat32(KernelFunction kernel, KernelContext& c) {
   bool has_half = IsHalf(c.result_type(0).dtype());
   for (int i = 0; i < c.operand_count(); ++i) has_half |= IsHalf(c.operand(i).dtype());
   return has_half ? Float32Context(c).Run(kernel) : kernel(c);

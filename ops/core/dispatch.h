@@ -66,12 +66,12 @@ absl::Status Dispatch(DType dtype, Visitor visit) {
 // The elements of a dense tensor as `cast` converts them; the tensor itself if it has that dtype.
 absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype);
 
-using Kernel = absl::Status (*)(KernelContext&);
-absl::Status RunInFloat32(Kernel kernel, KernelContext& c);
+using KernelFunction = absl::Status (*)(KernelContext&);
+absl::Status RunInFloat32(KernelFunction kernel, KernelContext& c);
 
 // `.evaluate = InFloat32<Evaluate>`: the kernel sees float32 in place of each 16-bit float operand
 // and result, and those results are rounded afterwards.
-template <Kernel Evaluate>
+template <KernelFunction Evaluate>
 absl::Status InFloat32(KernelContext& c) {
   return RunInFloat32(Evaluate, c);
 }

@@ -41,7 +41,13 @@ Type WithMappedContent(const TypeContext& c, const Type& result, ContentRule rul
         elements[i] = (*known)[Offset(index, strides[i])];
       }
     }
-    content.push_back(rule(elements.data()));
+    Dim element = rule(elements.data());
+    if (element.is_unknown()) {
+      // A size equals its maximum with 0, and in that form the rule can see its sign.
+      for (Dim& operand : elements) operand = IsSize(operand, c) ? Max(operand, 0) : operand;
+      element = rule(elements.data());
+    }
+    content.push_back(element);
   } while (NextIndex(index, shape));
   return result.WithContent(std::move(content));
 }

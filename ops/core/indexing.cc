@@ -17,9 +17,10 @@ absl::Status CheckIndices(const Type& indices) {
   return absl::OkStatus();
 }
 
-// For each run of `sizes.size()` indices, its row-major position among `sizes`.
-absl::StatusOr<Tensor> Positions(const Tensor& indices, IntSpan sizes, int64_t count) {
-  INLET_ASSIGN_OR_RETURN(Tensor positions, Tensor::Allocate(DType::kInt64, {count}));
+// For each run of `sizes.size()` indices in operand 1, its row-major position among `sizes`.
+absl::StatusOr<Tensor> Positions(KernelContext& c, IntSpan sizes, int64_t count) {
+  const Tensor& indices = c.operand(1);
+  INLET_ASSIGN_OR_RETURN(Tensor positions, c.Scratch(DType::kInt64, {count}));
   int64_t next = 0;
   for (int64_t& position : positions.mutable_data<int64_t>()) {
     for (const int64_t size : sizes) {
@@ -62,7 +63,7 @@ absl::Status EvaluateGather(KernelContext& c) {
   const Tensor& x = c.operand(0);
   const Tensor& indices = c.operand(1);
   const AroundAxis view(x.shape(), Gather(c.attrs()).axis());
-  INLET_ASSIGN_OR_RETURN(const Tensor rows, Positions(indices, {view.size}, indices.size()));  // C5
+  INLET_ASSIGN_OR_RETURN(const Tensor rows, Positions(c, {view.size}, indices.size()));  // C5
   const int64_t batches = CountBetween(x.shape(), 0, Gather(c.attrs()).batch_dims());
   const int64_t per_batch = indices.size() / batches;
   const int64_t row_bytes = view.inner * ByteSize(x.dtype());
@@ -97,11 +98,13 @@ struct Slices {
   int64_t size;
 };
 
-absl::StatusOr<Slices> FindSlices(const Tensor& x, const Tensor& indices) {
+absl::StatusOr<Slices> FindSlices(KernelContext& c) {
+  const Tensor& x = c.operand(0);
+  const Tensor& indices = c.operand(1);
   const int64_t depth = indices.shape().back();
   const int64_t count = CountBetween(indices.shape(), 0, indices.rank() - 1);
   INLET_ASSIGN_OR_RETURN(Tensor positions,
-                         Positions(indices, IntSpan(x.shape()).first(depth), count));  // C3
+                         Positions(c, IntSpan(x.shape()).first(depth), count));  // C3
   return Slices{std::move(positions), CountBetween(x.shape(), depth, x.rank())};
 }
 
@@ -114,7 +117,7 @@ absl::Status EvaluateGatherNd(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0));
   if (result->size() == 0) return absl::OkStatus();
   const Tensor& x = c.operand(0);
-  INLET_ASSIGN_OR_RETURN(const Slices slices, FindSlices(x, c.operand(1)));
+  INLET_ASSIGN_OR_RETURN(const Slices slices, FindSlices(c));
   CopyRows(x.bytes().data(), slices.positions(), slices.size * ByteSize(x.dtype()),
            result->mutable_bytes());
   return absl::OkStatus();
@@ -159,7 +162,7 @@ absl::Status Scatter(KernelContext& c) {
   const Tensor updates = c.operand(2);
   Slices slices{Tensor::FromInts(DType::kInt64, {0}, {})};
   if (updates.size() > 0) {
-    INLET_ASSIGN_OR_RETURN(slices, FindSlices(c.operand(0), c.operand(1)));
+    INLET_ASSIGN_OR_RETURN(slices, FindSlices(c));
   }
   INLET_ASSIGN_OR_RETURN(Tensor result, TakeWritable(c));
   const Combine how = ScatterNd(c.attrs()).combine();

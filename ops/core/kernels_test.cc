@@ -86,6 +86,22 @@ void Check(absl::Span<const Row> rows) {
   }
 }
 
+// Empty index vectors take no room, but the kernel needs eight bytes for the position of each.
+TEST(Kernels, IndexBuffersObeyTheLimitOnMemory) {
+  const Tensor x = Parse("int8[] 7");
+  const Tensor indices = Parse("int64[200,0]");
+  const Tensor updates = *Tensor::Allocate(DType::kInt8, {200});
+  for (const int64_t limit : {1599, 1600}) {
+    const Limits limits = {.max_allocated_bytes = limit};
+    const auto expected =
+        limit < 1600 ? absl::StatusCode::kResourceExhausted : absl::StatusCode::kOk;
+    EXPECT_EQ(EvaluateOp(kGatherNd, {x, indices}, {}, limits).status().code(), expected);
+    EXPECT_EQ(
+        EvaluateOp(kScatterNd, {x, indices, updates}, {{"combine", "add"}}, limits).status().code(),
+        expected);
+  }
+}
+
 // clang-format off
 TEST(Kernels, Unary) {
   static constexpr Row kRows[] = {

@@ -213,7 +213,10 @@ absl::Status EvaluateSoftmax(KernelContext& c) {
       T largest = x[0];
       for (int64_t i = 0; i < end; i += view.inner) largest = Larger(largest, x[i]);
       double sum = 0;
-      for (int64_t i = 0; i < end; i += view.inner) sum += y[i] = std::exp(x[i] - largest);
+      for (int64_t i = 0; i < end; i += view.inner) {
+        y[i] = std::exp(x[i] - largest);
+        sum += y[i];
+      }
       const auto norm = static_cast<T>(logarithm ? std::log(sum) : sum);
       for (int64_t i = 0; i < end; i += view.inner) {
         y[i] = logarithm ? x[i] - largest - norm : y[i] / norm;

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_join.h"
 #include "ir/evaluator.h"
+#include "ir/graph.h"
 
 namespace inlet::core {
 namespace {
@@ -48,6 +49,13 @@ Dims Elements(const TypeContext& c, int i, int64_t length) {
   Dims elements;
   for (int64_t index = 0; index < length; ++index) elements.push_back(Element(c, i, index));
   return elements;
+}
+
+Dim BroadcastSizes(Dim a, Dim b) {
+  // Neither is negative, so a size of n - 2 equals one of max(n - 2, 0).
+  if (a.kind() == Dim::Kind::kMax && a == Max(b, 0)) return b;
+  if (b.kind() == Dim::Kind::kMax && b == Max(a, 0)) return a;
+  return inlet::Broadcast(a, b);
 }
 
 }  // namespace
@@ -148,7 +156,7 @@ absl::StatusOr<Dims> BroadcastDims(absl::Span<const Dim> a, absl::Span<const Dim
     const Dim y = b[b.size() - back];
     INLET_REQUIRE(!x.is_static() || !y.is_static() || x == y || x == 1 || y == 1, "shapes ",
                   ToString(a), " and ", ToString(b), " do not broadcast: ", x, " against ", y);
-    dims[dims.size() - back] = inlet::Broadcast(x, y);
+    dims[dims.size() - back] = BroadcastSizes(x, y);
   }
   return dims;
 }
@@ -208,9 +216,30 @@ bool IsSmall(const Type& type) {
          ElementCount(*type.StaticShape()).has_value();
 }
 
-bool IsSize(Dim dim, const Type& witness) {
-  return ProvablyAtMost(0, dim) ||
-         (!dim.is_unknown() && std::ranges::count(witness.dims(), dim) > 0);
+bool IsSize(Dim dim, const TypeContext& c) {
+  if (ProvablyAtMost(0, dim)) return true;
+  if (dim.is_static() || dim.is_unknown()) return false;
+  // Searches upwards through the arithmetic on shapes, which is what has content.
+  constexpr size_t kMostNodes = 32;
+  absl::InlinedVector<const Node*, kMostNodes> queue;
+  const auto proves = [&](const Type& type, const Node* producer) {
+    if (type.content() != nullptr && producer != nullptr && !producer->is_boundary() &&
+        queue.size() < kMostNodes && std::ranges::count(queue, producer) == 0) {
+      queue.push_back(producer);
+    }
+    return std::ranges::any_of(type.dims(), [&](Dim size) {
+      return !size.operands().empty() && ProvablyAtMost(size, dim);
+    });
+  };
+  for (int i = 0; i < c.operand_count(); ++i) {
+    if (proves(c.operand(i), c.producer(i))) return true;
+  }
+  for (size_t next = 0; next < queue.size(); ++next) {
+    for (const Value operand : queue[next]->operands()) {
+      if (proves(operand.type(), operand.node())) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace inlet::core

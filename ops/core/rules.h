@@ -59,8 +59,10 @@ Type WithMovedContent(const TypeContext& c, const Type& result, uint64_t moved =
 // Whether values of `type` are small enough to carry content.
 bool IsSmall(const Type& type);
 
-// Whether `dim` is known not to be negative, if only because it is a dimension of `witness`.
-bool IsSize(Dim dim, const Type& witness);
+// Whether `dim` is not negative whenever this node runs. That may follow from a tensor that must
+// have been computed by then: if an operand is the shape of a float32[n - 4], then n is at least 4.
+// Such a fact is true only below that tensor, so it is never stored with the symbols.
+bool IsSize(Dim dim, const TypeContext& c);
 
 }  // namespace inlet::core
 

@@ -47,7 +47,7 @@ absl::Status InferEnsureShape(TypeContext& c) {
   Dims dims;
   for (const Dim stated : *shape) {
     const Dim actual = x.dim(std::ssize(dims));
-    const bool is_size = IsSize(stated, x);
+    const bool is_size = IsSize(stated, c);
     if (ProvablyLess(stated, -1)) return mismatch();                           // C3
     if (is_size && !c.Unify(stated, actual, "sizes").ok()) return mismatch();  // C3
     dims.push_back(is_size && !actual.is_static() ? stated : actual);
@@ -70,7 +70,10 @@ Dim MissingSize(const Type& x, Dims others) {
   // Cancelling first keeps the products small.
   Dims dims = x.dims();
   for (Dim& other : others) {
-    if (const auto same = std::ranges::find(dims, other); same != dims.end()) other = *same = 1;
+    const auto same = std::ranges::find(dims, other);
+    if (same == dims.end()) continue;
+    *same = 1;
+    other = 1;
   }
   const Dim count = Product(dims);
   const Dim divisor = Product(others);
@@ -92,11 +95,11 @@ absl::Status InferReshape(TypeContext& c) {
   // Beside a -1 nothing else is negative. Without one, a size of unknown sign may be the -1.
   Dims dims = *shape;
   for (Dim& size : dims) {
-    if (size == -1 || (missing == 0 && !IsSize(size, x))) size = Dim::Unknown();
+    if (size == -1 || (missing == 0 && !IsSize(size, c))) size = Dim::Unknown();
   }
   if (std::ranges::count_if(dims, &Dim::is_unknown) == 1) {
     const auto open = std::ranges::find_if(dims, &Dim::is_unknown);
-    *open = 1;
+    *open = 1;  // So that products and checks of `dims` see only the other sizes.
     const bool forced = std::ranges::all_of(dims, [](Dim size) { return ProvablyLess(0, size); });
     *open = missing == 1 || forced ? MissingSize(x, dims) : Dim::Unknown();
   }

@@ -17,22 +17,22 @@ struct Position {
   bool from_end = false;
 };
 
-Position Locate(Dim bound, Dim size, const Type& x) {
+Position Locate(Dim bound, Dim size, const TypeContext& c) {
   if (ProvablyAtMost(kBeyond, bound)) return {size};
   if (ProvablyAtMost(bound, -kBeyond)) return {0};
-  if (IsSize(bound, x)) return {bound};
+  if (IsSize(bound, c)) return {bound};
   if (ProvablyLess(bound, 0)) return {size + bound, true};
   // Even on an empty axis, size - 1 means the same as -1.
   return {bound == size - 1 ? bound : Dim::Unknown(), true};
 }
 
-Dim Length(Dim size, Dim start, Dim stop, Dim step, const Type& x) {
+Dim Length(Dim size, Dim start, Dim stop, Dim step, const TypeContext& c) {
   if (size == 0) return 0;
   // Going backwards is going forwards on the reversed axis.
-  if (ProvablyLess(step, 0)) return Length(size, -1 - start, -1 - stop, -step, x);
+  if (ProvablyLess(step, 0)) return Length(size, -1 - start, -1 - stop, -step, c);
   if (!ProvablyLess(0, step)) return Dim::Unknown();
-  const Position first = Locate(start, size, x);
-  const Position end = Locate(stop, size, x);
+  const Position first = Locate(start, size, c);
+  const Position end = Locate(stop, size, c);
   // Subtracting before clamping keeps the expression simple: x[-3:] has min(size, 3) elements.
   const auto span_from = [&](Dim position) {
     const Dim span = end.unclamped - position;
@@ -40,7 +40,7 @@ Dim Length(Dim size, Dim start, Dim stop, Dim step, const Type& x) {
   };
   Dim span = span_from(first.unclamped);
   if (first.from_end) span = Min(span, span_from(0));
-  return CeilDiv(IsSize(span, x) ? span : Max(span, 0), step);
+  return CeilDiv(IsSize(span, c) ? span : Max(span, 0), step);
 }
 
 absl::StatusOr<Dims> Bounds(const TypeContext& c, int i, int64_t length) {
@@ -64,7 +64,7 @@ absl::Status InferSlice(TypeContext& c) {
   if (!x.has_rank()) return c.Result(x);
   Dims dims = x.dims();
   for (size_t i = 0; i < axes.size(); ++i) {
-    dims[axes[i]] = Length(x.dim(axes[i]), starts[i], stops[i], steps[i], x);
+    dims[axes[i]] = Length(x.dim(axes[i]), starts[i], stops[i], steps[i], c);
   }
   return c.Result(WithMovedContent(c, Type(x.dtype(), std::move(dims))));
 }

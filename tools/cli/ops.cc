@@ -32,6 +32,9 @@ A module at level core holds only these $COUNT operators, so they are all that a
 In a signature, `name?` may be left out and `name...` is any number of values. Attributes are in
 braces and regions in brackets. A constraint (Cn) that types cannot prove must hold at run time.
 
+In C++, `ops/core/ops.h` has a view of each operator with attributes, such as `core::ArgReduce` for
+`arg_reduce`. Its accessors have the names below, and a choice among strings is an enumeration.
+
 `inlet ops --level=core --emit=markdown` writes this page from the registry.
 
 )";

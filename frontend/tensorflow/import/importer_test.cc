@@ -36,6 +36,44 @@ TEST(ImporterTest, ACutTakesItsTypeFromAboveOrFromItsConsumers) {
             "x:0 float32[2, 3] -> y:0 float32[*]");
 }
 
+// A constant that lists two values repeats the last, so a few bytes of a file can fill megabytes.
+TEST(ImporterTest, FilledConstantsCountTowardsTheLimitOnNodes) {
+  const auto load = [](int count) {
+    const std::string tensor =
+        "tensor { dtype: DT_INT64 tensor_shape { " + DimsText({12 << 20}) + "} int64_val: [0, 0] }";
+    std::string graph;
+    std::vector<std::string> names;
+    for (int i = 0; i < count; ++i) {
+      names.push_back(absl::StrCat("c", i));
+      graph += NodeText(names.back(), "Const", {},
+                        AttrText("dtype", "type: DT_INT64") + AttrText("value", tensor));
+    }
+    graph += NodeText("y", "AddN", names, AttrText("N", absl::StrCat("i: ", count)));
+    return Load(graph, Select("", "y"), {.limits = {.max_nodes = 1000}}).status();
+  };
+  EXPECT_EQ(load(2), absl::OkStatus());
+  EXPECT_THAT(load(3).message(), HasSubstr("constants filled in, the graph takes more room"));
+}
+
+// Nothing declares these attributes, or a signature allows two kinds, so a file can give any.
+TEST(ImporterTest, AnAttributeOfAnUnexpectedKindIsNoCrash) {
+  const std::string x = SourceText("x", "Placeholder", {2});
+  for (const char* name : {"Tout", "output_types", "output_shapes", "_output_shapes"}) {
+    const std::string graph = x + NodeText("y", "Acme", {"x"}, AttrText(name, "i: 1"));
+    EXPECT_EQ(Load(graph, Select("", "y"), {.keep_unsupported = true}).status(), absl::OkStatus());
+  }
+  const auto error = [&](std::string_view op, const std::vector<std::string>& inputs,
+                         const std::string& attributes) {
+    return InterfaceOf(Load(x + NodeText("y", op, inputs, attributes), Select("", "y")));
+  };
+  EXPECT_THAT(error("AddN", {"x"}, AttrText("N", "s: 'one'")), HasSubstr("'N' must be int"));
+  EXPECT_THAT(error("AddN", {"x"}, ""), HasSubstr("'N' is missing"));
+  EXPECT_THAT(error("Const", {},
+                    AttrText("dtype", "type: DT_FLOAT") +
+                        AttrText("value", "tensor { dtype: DT_STRING string_val: 'a' }")),
+              HasSubstr("list(string) is read as tensor"));
+}
+
 TEST(ImporterTest, PinningAPredicateRemovesTheBranchNotTaken) {
   const std::string graph = Inputs() + Op("s", "Switch", {"x", "p"}) +
                             Op("train", "Acme", {"s:1"}) + Op("infer", "Neg", {"s"}) +
