@@ -42,7 +42,7 @@ struct OperandRange {
 // An attribute as an operator declares it.
 struct AttributeDef {
   std::string_view name;
-  Attribute::Kind kind;
+  Attribute::Kind kind = Attribute::Kind::kBool;
   bool optional = false;  // If it is left out, it reads as its kind's empty value.
   absl::Span<const std::string_view> choices;  // Of a string; empty if any will do.
 };

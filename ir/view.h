@@ -136,7 +136,7 @@ inline bool IsInstance(const Node& node, const OpDef& op) { return node.Is(op); 
   INLET_EACH(INLET_ACCESSOR, __VA_ARGS__)                                                 \
   static constexpr std::string_view kOperands =                                           \
       ::inlet::WithoutLastComma("" INLET_EACH(INLET_OPERAND_NAME, __VA_ARGS__));          \
-  static constexpr ::inlet::AttributeDef kAttributes[] = {           \
+  static constexpr ::inlet::AttributeDef kAttributes[] = {                                \
       INLET_EACH(INLET_ATTRIBUTE_DEF, __VA_ARGS__)::inlet::AttributeDef()}
 
 // The rest of this file serves those two macros. For each place where INLET_VIEW goes through its

@@ -99,7 +99,7 @@ std::string Outline(const Region& region) {
   std::vector<std::string> words;
   for (const Node& node : region) {
     if (node.Is(core::kComposite)) {
-      words.push_back(node.attr("name").s());
+      words.push_back(core::Composite(node).name());
     } else if (!node.Is(kConst)) {
       words.emplace_back(node.op().name);
       for (const Region* inner : node.regions()) {

@@ -309,9 +309,10 @@ TEST(Kernels, AlongAxes) {
 // Along one spatial axis with the channels first, and with `more` attributes.
 Attributes Sliding(std::initializer_list<NamedAttribute> more = {}) {
   Attributes attributes = Window{.channels_first = true, .strides = {2}}.ToAttributes();
-  attributes.Set("groups", 1);
-  attributes.Set("filter_layout", "OIW");
   for (const NamedAttribute& attribute : more) attributes.Set(attribute.name, attribute.value);
+  if (attributes.Has("size")) return attributes;  // A pool has no filter.
+  if (!attributes.Has("groups")) attributes.Set("groups", 1);
+  if (!attributes.Has("filter_layout")) attributes.Set("filter_layout", "OIW");
   return attributes;
 }
 

@@ -57,6 +57,22 @@ Ints Sorted(Ints axes) {
   return axes;
 }
 
+// Of a convolution, pool or resize.
+bool HasChannelsFirst(const Node& node) {
+  const auto resize = node.As<core::Resize>();
+  return resize ? resize->layout() == core::ImageLayout::kNchw
+                : core::Window::From(node.attrs()).channels_first;
+}
+
+// Null unless `node` works along one axis of its only operand.
+std::optional<int64_t> WorkingAxis(const Node& node) {
+  if (const auto softmax = node.As<core::Softmax>()) return softmax->axis();
+  if (const auto softmax = node.As<core::LogSoftmax>()) return softmax->axis();
+  if (const auto cumulate = node.As<core::Cumulate>()) return cumulate->axis();
+  if (const auto search = node.As<core::ArgReduce>()) return search->axis();
+  return std::nullopt;
+}
+
 // One sweep. A node in the new layout is followed by a transpose back to the old one, which is
 // pending: a later node that can work in any layout reads past it, and leaves one of its own.
 class LayoutChange {
@@ -113,10 +129,9 @@ class LayoutChange {
     Values operands(node.operands().begin(), node.operands().end());
     Attributes attributes = node.attrs();
     Ints back;
-    if (const std::string layout = core::LayoutName(channels_first_, rank - 2);
-        node.attr("layout").s() != layout) {
+    if (HasChannelsFirst(node) != channels_first_) {
       operands[0] = TransposeOnce(r_, operands[0], ChannelsTo(channels_first_, rank));
-      attributes.Set("layout", layout);
+      attributes.Set("layout", core::LayoutName(channels_first_, rank - 2));
       back = ChannelsTo(!channels_first_, rank);
     }
     const FilterLayout filter =
@@ -152,11 +167,9 @@ class LayoutChange {
       }
       return Pending(r_.Apply1(node.op(), operands, node.attrs()), permutation);
     }
-    if (node.Is(core::kSoftmax) || node.Is(core::kLogSoftmax) || node.Is(core::kCumulate) ||
-        node.Is(core::kArgReduce)) {
-      const int64_t axis = node.attr("axis").i();
-      return Pending(Rebuild(r_, node, x, {{"axis", permutation[axis]}}),
-                     node.Is(core::kArgReduce) ? WithoutAxes(permutation, {axis}) : permutation);
+    if (const std::optional<int64_t> axis = WorkingAxis(node)) {
+      return Pending(Rebuild(r_, node, x, {{"axis", permutation[*axis]}}),
+                     node.Is(core::kArgReduce) ? WithoutAxes(permutation, {*axis}) : permutation);
     }
     if (const auto slice = node.As<core::Slice>()) {
       return Pending(r_.Slice(x, SourceAxes(slice->axes(), permutation), slice->starts(),

@@ -89,11 +89,12 @@ Value FusePadding(Node& conv, Rewriter& r) {
 
 // The padding that the crops do not take back. Its symbols cancel where it only fills whole blocks.
 std::optional<Margins> NetMargins(const Node& to_batch, const Node& to_space) {
-  const Ints& block = to_batch.attr("block_shape").ints();
+  const Ints& block = composite::SpaceToBatch(to_batch.attrs()).block_shape();
   const Dims* paddings = FullContent(to_batch.operand(1));
   const Dims* crops = FullContent(to_space.operand(1));
   const int rank = to_batch.operand(0).rank();
-  if (block != to_space.attr("block_shape").ints() || paddings == nullptr || crops == nullptr) {
+  if (block != composite::BatchToSpace(to_space.attrs()).block_shape() || paddings == nullptr ||
+      crops == nullptr) {
     return std::nullopt;
   }
   Margins margins = {Dims(rank, 0), Dims(rank, 0), Ints(rank, 1)};
