@@ -3,6 +3,7 @@ load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
 PUBLIC_HEADERS = [
     "composite.h",
     "composites.h",
+    "same_body.h",
 ]
 
 cc_library(

@@ -83,7 +83,7 @@ class Gaps {
 };
 
 // A misspelt name would otherwise be reported as an operator that the back end lacks.
-absl::Status CheckNames(const Target& target) {
+absl::Status CheckOperatorNames(const Target& target) {
   for (const std::string& name : target.operators) {
     const bool names_dialect = name.find('.') != std::string::npos && !name.starts_with("core.");
     if (names_dialect || core::CoreDialect().Find(name) != nullptr) continue;
@@ -92,6 +92,23 @@ absl::Status CheckNames(const Target& target) {
     return Invalid("the target lists ", Quoted(name),
                    ", which is neither a core operator nor of the form 'dialect.name'",
                    suggester.Hint());
+  }
+  return absl::OkStatus();
+}
+
+// Users may have composites of their own, so only a near miss of a defined name is refused.
+absl::Status CheckCompositeNames(const Target& target, const Module& module) {
+  for (const std::string& name : target.composites) {
+    if (composite::FindDefinition(name) != nullptr || name.find('.') != std::string::npos) continue;
+    Suggester suggester(name);
+    for (const auto* definition : composite::AllDefinitions()) suggester.Consider(definition->name);
+    if (suggester.Hint().empty()) continue;
+    bool is_used = false;
+    module.main().Walk([&](const Node& node) {
+      if (const auto use = node.As<core::Composite>()) is_used |= use->name() == name;
+    });
+    INLET_REQUIRE(is_used, "the target lists the composite ", Quoted(name),
+                  ", which inlet does not define and the model does not use", suggester.Hint());
   }
   return absl::OkStatus();
 }
@@ -116,7 +133,8 @@ absl::Status ExpandComposites(Module& module, absl::FunctionRef<bool(const Node&
 }
 
 absl::Status Legalize(Module& module, const Target& target) {
-  INLET_RETURN_IF_ERROR(CheckNames(target));
+  INLET_RETURN_IF_ERROR(CheckOperatorNames(target));
+  INLET_RETURN_IF_ERROR(CheckCompositeNames(target, module));
   INLET_RETURN_IF_ERROR(ExpandComposites(module, [&](const Node& node) {
     return std::ranges::count(target.composites, core::Composite(node).name()) > 0 &&
            composite::CheckUse(node).ok();

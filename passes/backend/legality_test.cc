@@ -62,7 +62,10 @@ TEST(Legalize, TellsDialectsApart) {
   EXPECT_EQ(Legalize(module, {.operators = {"edge.relu"}}), absl::OkStatus());
 }
 
-TEST(Legalize, RefusesAMisspeltOperator) {
+TEST(Legalize, RefusesAMisspeltName) {
+  EXPECT_THAT(Legalize(*ParseCore(kNested), {.composites = {"outer", "layernorm"}}).message(),
+              HasSubstr("did you mean 'layer_norm'?"));
+  EXPECT_EQ(Legalize(*ParseCore(kNested), {.composites = {"outer", "my.elu"}}), absl::OkStatus());
   EXPECT_THAT(Legalize(*ParseCore(kNested), {.operators = {"neg", "exp", "matmull"}}).message(),
               HasSubstr("did you mean 'matmul'?"));
 }

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
+#include "ops/composite/same_body.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/rewriter.h"
 #include "passes/simplify/simplify.h"
@@ -42,31 +43,6 @@ size_t HashResults(const Node& node) {
   return absl::HashOf(&node.op(), node.operands(), node.attrs().Hash());
 }
 
-// Compares two bodies node by node. `twins` maps each value of `a` to the one in its place in `b`.
-bool SameBody(const Region& a, const Region& b, absl::flat_hash_map<Value, Value>& twins) {
-  const auto pair_up = [&](absl::Span<const Value> left, absl::Span<const Value> right) {
-    if (left.size() != right.size()) return false;
-    for (size_t i = 0; i < left.size(); ++i) twins[left[i]] = right[i];
-    return true;
-  };
-  const auto are_twins = [&](Value x, Value y) { return x == y || twins[x] == y; };
-  const auto same_body = [&](const Region* x, const Region* y) { return SameBody(*x, *y, twins); };
-  if (!pair_up(a.arguments(), b.arguments())) return false;
-  const Node* other = b.first();
-  for (const Node& node : a) {
-    if (other == nullptr || !node.Is(other->op())) return false;
-    const bool same_attributes = node.Is(kConst) ? SameConstant(node.result(), other->result())
-                                                 : node.attrs() == other->attrs();
-    if (!same_attributes || !std::ranges::equal(node.operands(), other->operands(), are_twins) ||
-        !std::ranges::equal(node.regions(), other->regions(), same_body) ||
-        !pair_up(node.results(), other->results())) {
-      return false;
-    }
-    other = other->next();
-  }
-  return other == nullptr && std::ranges::equal(a.results(), b.results(), are_twins);
-}
-
 bool SameResults(const Node& a, const Node& b) {
   if (a.Is(kConst) || b.Is(kConst)) return a.Is(b.op()) && SameConstant(a.result(), b.result());
   if (a.result_count() != b.result_count()) return false;
@@ -76,8 +52,7 @@ bool SameResults(const Node& a, const Node& b) {
   if (!a.Is(b.op()) || a.attrs() != b.attrs()) return false;
   if (a.Is(core::kComposite)) {
     // A composite means what its body computes, and a text form may give one name any body.
-    absl::flat_hash_map<Value, Value> twins;
-    return a.operands() == b.operands() && SameBody(a.region(0), b.region(0), twins);
+    return a.operands() == b.operands() && composite::SameBody(a.region(0), b.region(0));
   }
   return a.operands() == b.operands() ||
          (a.op().Has(kCommutative) && a.operand(0) == b.operand(1) && a.operand(1) == b.operand(0));
