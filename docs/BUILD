@@ -28,3 +28,16 @@ sh_test(
         "//tools:inlet",
     ],
 )
+
+sh_test(
+    name = "passes_test",
+    size = "small",
+    srcs = ["snippets_test.sh"],
+    args = ["docs/passes.md"],
+    data = [
+        "passes.md",
+        "//passes/optimize:scales.cc",
+        "//passes/rewrite:rewriter_test.cc",
+        "//passes/simplify:folding.cc",
+    ],
+)

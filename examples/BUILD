@@ -81,3 +81,32 @@ cc_test(
         "@inlet//passes/backend",
     ],
 )
+
+cc_binary(
+    name = "tutorial",
+    srcs = ["tutorial.cc"],
+    deps = [
+        "@inlet//frontend",
+        "@inlet//ir",
+        "@inlet//ops/composite",
+        "@inlet//ops/core",
+        "@inlet//passes",
+        "@inlet//passes/backend",
+        "@inlet//passes/rewrite",
+    ],
+)
+
+TUTORIAL_FILES = [
+    "@inlet//docs:tutorial.md",
+    "tutorial.cc",
+    ":tutorial",
+    "tutorial.pbtxt",
+]
+
+sh_test(
+    name = "tutorial_test",
+    size = "small",
+    srcs = ["tutorial_test.sh"],
+    args = ["$(rootpath %s)" % file for file in TUTORIAL_FILES],
+    data = TUTORIAL_FILES,
+)
