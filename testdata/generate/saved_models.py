@@ -128,7 +128,7 @@ def meta_graph(build: Callable[[], tuple[Any, Any]]) -> None:
             session.run(v1.global_variables_initializer())
             prefix = path.removesuffix(".meta")
             stored = {v.op.name: v for v in v1.get_collection("stored")}
-            writer = v1.train.Saver(stored) if stored else saver
+            writer = v1.train.Saver(stored or None) if stored or not saver else saver
             writer.save(session, prefix, write_meta_graph=False, write_state=False)
             v1.train.export_meta_graph(path, saver_def=saver and saver.as_saver_def())
 
@@ -174,6 +174,11 @@ def no_saver_def() -> tuple[Any, Any]:
     stored("other", [5.0, 6.0])
     v1.train.Saver({"other": w})
     return w, None
+
+
+@meta_graph
+def partitioned_without_saver() -> tuple[Any, Any]:
+    return partitioned(v1.train.SaverDef.V2)[0], None
 
 
 # TensorFlow 2 SavedModels. Each function gives the object to save, and its signatures.

@@ -127,8 +127,9 @@ absl::Status ModelFile::AddBinaryMetaGraph(std::string_view bytes) {
     if (Is(field, Meta::kGraphDefFieldNumber)) unparsed.graph.push_back(field.content);
     if (Is(field, Meta::kObjectGraphDefFieldNumber)) unparsed.objects.push_back(field.content);
     if (Is(field, Meta::kCollectionDefFieldNumber)) {
-      return absl::c_linear_search(
-          kInitCollections, FirstField(field.content, Meta::CollectionEntry::kKeyFieldNumber));
+      const std::string_view key =
+          FirstField(field.content, Meta::CollectionEntry::kKeyFieldNumber);
+      return key == kVariablesCollection || absl::c_linear_search(kInitCollections, key);
     }
     return Is(field, Meta::kMetaInfoDefFieldNumber) || Is(field, Meta::kSaverDefFieldNumber) ||
            Is(field, Meta::kSignatureDefFieldNumber);

@@ -17,6 +17,7 @@ namespace inlet {
 
 // The collections that name the operation which TensorFlow runs once it has loaded a SavedModel.
 inline constexpr std::string_view kInitCollections[] = {"saved_model_main_op", "legacy_init_op"};
+inline constexpr std::string_view kVariablesCollection = "variables";
 
 // The messages in a model's file. Of a binary one, graphs and functions stay bytes until needed.
 class ModelFile {

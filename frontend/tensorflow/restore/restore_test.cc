@@ -20,7 +20,7 @@ TEST(RestoreTest, ModelsThatTensorFlowWroteGiveItsResults) {
     const Tensor x = path == "keras3" ? OneAndTwo().Reshaped({1, 2}) : OneAndTwo();
     EXPECT_EQ(ResultOf(module, {x}), expected) << path << " " << key;
   }
-  EXPECT_GE(count, 16);
+  EXPECT_GE(count, 17);
 }
 
 TEST(RestoreTest, WithoutASaverNamesAreKeys) {

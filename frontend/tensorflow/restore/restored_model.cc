@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
 #include "frontend/tensorflow/decode.h"
 #include "frontend/tensorflow/graph/nodes.h"
 #include "frontend/tensorflow/import/effects.h"
@@ -54,6 +55,30 @@ int FindInitOp(const Model& model) {
   return -1;
 }
 
+struct StoredPlace {
+  std::string key;
+  std::string slice;  // As ParseBox reads it.
+};
+
+// By node: where TensorFlow's default saver keeps each part of a partitioned variable.
+absl::flat_hash_map<int, StoredPlace> FindParts(const Model& model) {
+  absl::flat_hash_map<int, StoredPlace> parts;
+  for (const auto& collection : model.meta_graph().collection_def()) {
+    if (collection.key() != kVariablesCollection) continue;
+    for (const std::string& bytes : collection.value().bytes_list().value()) {
+      proto::VariableDef variable;
+      if (!variable.ParseFromString(bytes) || !variable.has_save_slice_info_def()) continue;
+      const auto& part = variable.save_slice_info_def();
+      std::string slice = absl::StrJoin(part.full_shape(), " ");
+      for (int i = 0; i < std::min(part.var_offset_size(), part.var_shape_size()); ++i) {
+        absl::StrAppend(&slice, i == 0 ? " " : ":", part.var_offset(i), ",", part.var_shape(i));
+      }
+      parts[NodeOfTensor(model.nodes(), variable.variable_name())] = {part.full_name(), slice};
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 absl::StatusOr<Checkpoint*> RestoredModel::OpenCheckpoint() {
@@ -103,20 +128,26 @@ absl::Status RestoredModel::RestoreByKeys(bool names_are_keys, LoadedVariables& 
   INLET_ASSIGN_OR_RETURN(const proto::SavedObjectGraph* objects, model_.Objects());
   const ObjectGraph object_graph(*objects);
   const std::vector<int> captured = object_graph.CapturedObjects(model_.nodes());
+  const absl::flat_hash_map<int, StoredPlace> parts = FindParts(model_);
   for (auto& [id, variable] : variables) {
     const int node = model_.nodes().Find(variable.node);
     if (variable.value || node < 0) continue;
-    const bool is_captured = captured[node] >= 0;
-    if (!is_captured && (!names_are_keys || options_.checkpoint->is_missing)) continue;
-    const std::string key =
-        is_captured ? object_graph.CheckpointKey(captured[node]) : variable.node;
+    StoredPlace place;
+    if (captured[node] >= 0) {
+      place = {object_graph.CheckpointKey(captured[node])};
+    } else if (names_are_keys && !options_.checkpoint->is_missing) {
+      place = parts.contains(node) ? parts.at(node) : StoredPlace{variable.node};
+    } else {
+      continue;
+    }
     INLET_ASSIGN_OR_RETURN(Checkpoint* const checkpoint, OpenCheckpoint());
     absl::StatusOr<Tensor> value = checkpoint->Read({.variable = variable.node,
-                                                     .key = key,
+                                                     .key = place.key,
+                                                     .slice = place.slice,
                                                      .dtype = DTypeOf(model_.nodes().def(node)),
                                                      .shape = variable.shape});
     // A local variable is in no checkpoint, and the init operation may yet fill it.
-    if (absl::IsNotFound(value.status()) && !checkpoint->Has(key)) continue;
+    if (absl::IsNotFound(value.status()) && !checkpoint->Has(place.key)) continue;
     INLET_ASSIGN_OR_RETURN(variable.value, std::move(value));
   }
   return VerifyChecksums();
