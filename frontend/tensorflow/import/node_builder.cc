@@ -127,7 +127,8 @@ absl::StatusOr<Node*> NodeBuilder::AddUnknown(const proto::NodeDef& def, const B
   Put(stated, "_op", def.op());
   const Attributes attributes(std::move(stated));
   Types results;
-  const std::string_view listed = attributes.Has("Tout") ? "Tout" : "output_types";
+  std::string_view listed = attributes.Has("Tout") ? "Tout" : "output_types";
+  if (def.op() == "RestoreV2") listed = "dtypes";
   for (const DType dtype : attributes.OrEmpty(listed, Attribute::Kind::kDTypes).dtypes()) {
     results.emplace_back(dtype);
   }

@@ -1,7 +1,9 @@
 #include "frontend/tensorflow/restore/program.h"
 
 #include <algorithm>
+#include <array>
 
+#include "absl/container/inlined_vector.h"
 #include "frontend/tensorflow/graph/nodes.h"
 #include "ir/evaluator.h"
 #include "ir/status.h"
@@ -44,6 +46,23 @@ bool MayWrite(const Node& node) {
   return node.operand_count() > 0 && (outputs.empty() || outputs.front().is_ref);
 }
 
+using VariableNodes = absl::InlinedVector<const Node*, 1>;
+
+// `handles` holds, for each value, the variables that can be written through it.
+VariableNodes WrittenBy(const Node& writer, const std::vector<VariableNodes>& handles) {
+  if (tf::AsOperator(writer.op()) != nullptr) return handles[writer.operand(0).id()];
+  VariableNodes written;
+  WalkFrom(writer, [&](const Node& inner) {
+    if (IsVariableOp(inner.op().name)) written.push_back(&inner);
+    for (const Value operand : inner.operands()) {
+      written.insert(written.end(), handles[operand.id()].begin(), handles[operand.id()].end());
+    }
+  });
+  std::ranges::sort(written);
+  written.erase(std::ranges::unique(written).begin(), written.end());
+  return written;
+}
+
 // An element of the string constant that is an operand of `node`. The last one repeats.
 absl::StatusOr<std::string_view> StringAt(const Node& node, int operand, size_t index) {
   if (operand >= node.operand_count()) return "";
@@ -54,15 +73,6 @@ absl::StatusOr<std::string_view> StringAt(const Node& node, int operand, size_t 
       source.node()->attrs().OrEmpty("value", Attribute::Kind::kStrings).strings();
   if (strings.empty()) return "";
   return strings[std::min(index, strings.size() - 1)];
-}
-
-DType RestoredDType(Value value) {
-  const Attribute* listed = value.node()->attrs().Find("dtypes");
-  if (listed != nullptr && listed->kind() == Attribute::Kind::kDTypes &&
-      value.index() < std::ssize(listed->dtypes())) {
-    return listed->dtypes()[value.index()];
-  }
-  return value.dtype();
 }
 
 bool HasSeed(const Node& node) {
@@ -90,7 +100,6 @@ LoadingProgram::LoadingProgram(std::unique_ptr<Module> module,
 }
 
 void LoadingProgram::FindWriters() {
-  // By value: the variables that can be written through it.
   std::vector<VariableNodes> handles(module_->value_id_limit());
   for (const Node& node : module_->main()) {
     if (IsVariableOp(node.op().name)) {
@@ -102,17 +111,7 @@ void LoadingProgram::FindWriters() {
         handles[node.result(i).id()] = handles[node.operand(i).id()];
       }
     } else if (MayWrite(node)) {
-      VariableNodes written;
-      WalkFrom(node, [&](const Node& inner) {
-        if (IsVariableOp(inner.op().name)) written.push_back(&inner);
-        // A registered operator writes only its first operand.
-        const bool is_registered = &inner == &node && tf::AsOperator(node.op()) != nullptr;
-        for (const Value operand : inner.operands().subspan(0, is_registered ? 1 : SIZE_MAX)) {
-          written.insert(written.end(), handles[operand.id()].begin(), handles[operand.id()].end());
-        }
-      });
-      std::ranges::sort(written);
-      written.erase(std::ranges::unique(written).begin(), written.end());
+      const VariableNodes written = WrittenBy(node, handles);
       for (const Node* variable : written) writers_[IdOf(*variable)].push_back(&node);
       // A node that is given several variables may give back any, so it stands for them all.
       for (const Value result : node.results()) handles[result.id()] = written;
@@ -194,7 +193,7 @@ absl::Status LoadingProgram::Restore(Checkpoint& checkpoint, const LoadedVariabl
   for (const auto& [value, id] : restores_) {
     const Node& node = *value.node();
     const LoadedVariable& variable = variables.at(id);
-    CheckpointRequest request{.variable = variable.node, .dtype = RestoredDType(value)};
+    CheckpointRequest request{.variable = variable.node, .dtype = value.dtype()};
     INLET_ASSIGN_OR_RETURN(request.key, StringAt(node, 1, value.index()));
     INLET_ASSIGN_OR_RETURN(request.slice, StringAt(node, 2, value.index()));
     // The checkpoint explains a wrong shape better than the assignment would.
@@ -202,9 +201,7 @@ absl::Status LoadingProgram::Restore(Checkpoint& checkpoint, const LoadedVariabl
       return writer->op().name.starts_with("Assign") &&
              BeforeIdentities(writer->operand(1)) == value;
     };
-    if (const auto writers = writers_.find(id); assigns_it(writers->second.back())) {
-      request.shape = variable.shape;
-    }
+    if (assigns_it(writers_.at(id).back())) request.shape = variable.shape;
     std::vector<Tensor>& tensors = restored_tensors_[&node];
     tensors.resize(node.result_count());
     INLET_ASSIGN_OR_RETURN(tensors[value.index()], checkpoint.Read(request));

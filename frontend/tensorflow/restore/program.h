@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "frontend/tensorflow/checkpoint/checkpoint.h"
 #include "ir/module.h"
@@ -54,7 +53,6 @@ class LoadingProgram {
   bool is_random() const { return is_random_; }
 
  private:
-  using VariableNodes = absl::InlinedVector<const Node*, 1>;
   using Entry = LoadedVariables::value_type;
 
   // A result of a restore operation, and the variable that needs it.
