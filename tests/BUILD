@@ -96,7 +96,11 @@ cc_binary(
     srcs = ["benchmark.cc"],
     deps = [
         "//frontend",
+        "//ir",
+        "//ir/text",
         "//tests:graph_maker",
+        "//tools/onnx",
         "@com_github_google_benchmark//:benchmark",
+        "@com_google_absl//absl/strings",
     ],
 )

@@ -5,10 +5,18 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <string>
+#include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
 #include "frontend/frontend.h"
+#include "ir/status.h"
+#include "ir/text/printer.h"
 #include "tests/graph_maker.h"
+#include "tools/onnx/export.h"
 
 namespace inlet {
 namespace {
@@ -103,26 +111,108 @@ Output SymbolicReshapes(GraphMaker& g, int size) {
   return x;
 }
 
+// The first value grows on each trip, and each of the others takes over the one before it.
+Output GrowingRelay(GraphMaker& g, int size) {
+  Tensors values(size, g.Placeholder(proto::DT_INT32, {1}));
+  values.push_back(g.Placeholder(proto::DT_INT32, {}));
+  const auto condition = [&](const Tensors& v) {
+    return Tensors{g.Op("Less", {v.back(), g.Int(9)})};
+  };
+  const auto body = [&](const Tensors& v) {
+    Tensors next = {g.Op("ConcatV2", {v[0], v[0], g.Int(0)})};
+    g.Attr("N").set_i(2);
+    for (int i = 1; i < size; ++i) next.push_back(g.Op("Square", {v[i - 1]}));
+    next.push_back(g.Op("AddV2", {v.back(), g.Int(1)}));
+    return next;
+  };
+  return g.While(values, {}, condition, body)[size - 1];
+}
+
+// These are in the text form. They are exported too, and the counter `bytes` must grow no faster
+// than the model.
+
+std::string ResidualBlocks(int size) {
+  std::string text = "input %x0: float32[1, 8, 8, 4]\n%w = const float32[1, 1, 4, 4] {0.5}\n";
+  for (int i = 1; i <= size; ++i) {
+    absl::SubstituteAndAppend(&text, R"(
+        %c$0 = conv(%x$1, %w, layout="NHWC", filter_layout="HWIO", groups=1, strides=[1, 1],
+                    dilations=[1, 1], same=true) from "conv$0"
+        %x$0 = add(%c$0, %x$1) from "add$0")",
+                              i, i - 1);
+  }
+  return absl::StrCat(text, "\noutput %x", size, "\n");
+}
+
+// One matrix of 1 MB. Each use scales either it or the product.
+std::string SharedMatrix(int size) {
+  std::string text = absl::StrCat("input %x0: float32[1, 512]\n%w = const float32[512, 512] {2.0, ",
+                                  absl::StrJoin(std::vector<int>(512 * 512 - 1, 1), ", "), "}");
+  for (int i = 1; i <= size; ++i) {
+    absl::SubstituteAndAppend(&text, R"(
+        %s$0 = const float32[] {$0.5}
+        %w$0 = mul(%w, %s$0)
+        %a$0 = matmul(%x$1, %w$0, transpose_a=false, transpose_b=false)
+        %b$0 = matmul(%a$0, %w, transpose_a=false, transpose_b=false)
+        %x$0 = mul(%b$0, %s$0))",
+                              i, i - 1);
+  }
+  return absl::StrCat(text, "\noutput %x", size, "\n");
+}
+
+std::string InputsAsOutputs(int size) {
+  std::string text;
+  for (int i = 0; i < size; ++i) absl::StrAppend(&text, "input %x", i, ": float32[2]\n");
+  for (int i = 0; i < size; ++i) absl::StrAppend(&text, "output %x", i, "\n");
+  return text;
+}
+
+// Options that add the time of each stage to the counter of its name.
+LoadOptions Timed(benchmark::State& state) {
+  return {.report_time = [&state](std::string_view stage, std::chrono::nanoseconds time) {
+    benchmark::Counter& counter = state.counters[std::string(stage)];
+    counter = {counter + std::chrono::duration<double>(time).count(),
+               benchmark::Counter::kAvgIterations};
+  }};
+}
+
 void Import(benchmark::State& state, Output (*make)(GraphMaker&, int), GraphMaker::Style style) {
   GraphMaker g(style);
   const ModelSignature signature = {.outputs = {{make(g, static_cast<int>(state.range())).name}}};
   const std::string bytes = g.graph().SerializeAsString();
-  const Frontend frontend({.report_time = [&](std::string_view stage, auto time) {
-    benchmark::Counter& counter = state.counters[std::string(stage)];
-    counter = {counter + std::chrono::duration<double>(time).count(),
-               benchmark::Counter::kAvgIterations};
-  }});
+  const Frontend frontend(Timed(state));
   for (auto iteration : state) {
     const auto module = frontend.LoadBytes(bytes, signature);
     if (!module.ok()) state.SkipWithError(std::string(module.status().message()));
   }
 }
 
-#define SHAPE(make, style, size)                           \
-  BENCHMARK_CAPTURE(Import, make, make, GraphMaker::style) \
-      ->Arg((size) / 10)                                   \
-      ->Arg(size)                                          \
-      ->Unit(benchmark::kMillisecond)
+absl::StatusOr<size_t> TextSize(const Module& module) { return ToText(module).size(); }
+
+absl::StatusOr<size_t> OnnxSize(const Module& module) {
+  const auto path = std::filesystem::temp_directory_path() / "inlet_benchmark.onnx";
+  INLET_RETURN_IF_ERROR(onnx::Export(module, path));
+  const size_t size = std::filesystem::file_size(path);
+  std::filesystem::remove(path);
+  return size;
+}
+
+void Export(benchmark::State& state, std::string (*make)(int),
+            absl::StatusOr<size_t> (*write)(const Module&)) {
+  const std::string text = absl::StrCat("inlet 1 core\n", make(static_cast<int>(state.range())));
+  LoadOptions options = Timed(state);
+  options.optimize = true;
+  options.layout = Layout::kNchw;
+  for (auto iteration : state) {
+    const auto module = Frontend(options).LoadBytes(text);
+    const absl::StatusOr<size_t> size = module.ok() ? write(**module) : module.status();
+    if (!size.ok()) state.SkipWithError(std::string(size.status().message()));
+    state.counters["bytes"] = static_cast<double>(size.value_or(0));
+  }
+}
+
+#define AT_TWO_SIZES(size) Arg((size) / 10)->Arg(size)->Unit(benchmark::kMillisecond)
+#define SHAPE(make, style, size) \
+  BENCHMARK_CAPTURE(Import, make, make, GraphMaker::style)->AT_TWO_SIZES(size)
 
 SHAPE(Chain, kV2, 100'000);
 SHAPE(ReverseOrder, kV2, 100'000);
@@ -134,6 +224,11 @@ SHAPE(Loops, kV1, 10'000);
 SHAPE(Functions, kV2, 10'000);
 SHAPE(Variables, kV2, 10'000);
 SHAPE(SymbolicReshapes, kV2, 10'000);
+SHAPE(GrowingRelay, kV2, 3'000);
+
+BENCHMARK_CAPTURE(Export, ResidualBlocks, ResidualBlocks, TextSize)->AT_TWO_SIZES(1'000);
+BENCHMARK_CAPTURE(Export, SharedMatrix, SharedMatrix, OnnxSize)->AT_TWO_SIZES(400);
+BENCHMARK_CAPTURE(Export, InputsAsOutputs, InputsAsOutputs, OnnxSize)->AT_TWO_SIZES(200'000);
 
 }  // namespace
 }  // namespace inlet
