@@ -13,7 +13,7 @@
 #include "ir/hint.h"
 #include "ir/status.h"
 #include "ops/tf/signature.h"
-#include "passes/lower/lower.h"
+#include "passes/inference/type_inference.h"
 
 namespace inlet {
 namespace {
@@ -158,7 +158,7 @@ class Importer {
     Importer importer(source_, graph_, module_->limits(), OnFault::kIgnore);
     const auto module = importer.Import(above);
     INLET_RETURN_IF_ERROR(importer.MissingResult());
-    if (module.ok()) InferShapes(**module);
+    if (module.ok()) TypeInference().Run(**module).IgnoreError();  // The rest stays unknown.
     for (size_t i = 0; i < wanted.size(); ++i) {
       const Type type = module.ok() ? (*module)->outputs()[i].type() : Type();
       types[wanted[i]] = tf::DeclaredType(

@@ -11,7 +11,7 @@
 #include "frontend/tensorflow/results.h"
 #include "ir/status.h"
 #include "ops/tf/signature.h"
-#include "passes/lower/lower.h"
+#include "passes/inference/type_inference.h"
 
 namespace inlet {
 namespace {
@@ -143,7 +143,7 @@ std::vector<PartialType> InferTensorTypes(Model& model, const std::vector<std::s
   ModelSignature signature;
   for (const std::string& tensor : tensors) signature.outputs.push_back({tensor});
   if (const auto module = ImportGraph(model, model.nodes(), signature, limits); module.ok()) {
-    InferShapes(**module);
+    TypeInference().Run(**module).IgnoreError();  // The rest stays unknown.
     for (size_t i = 0; i < types.size(); ++i) {
       const Type& type = (*module)->outputs()[i].type();
       types[i] = {type.dtype(), tf::StaticPart(type)};
