@@ -4,6 +4,7 @@ PUBLIC_HEADERS = [
     "composite.h",
     "composites.h",
     "same_body.h",
+    "sequences.h",
 ]
 
 cc_library(
@@ -25,6 +26,7 @@ cc_library(
         "//ops/core",
         "//ops/idioms",
         "@com_google_absl//absl/container:flat_hash_map",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/types:span",
     ],

@@ -13,6 +13,7 @@
 #include "ir/text/printer.h"
 #include "ops/composite/composites.h"
 #include "ops/composite/same_body.h"
+#include "ops/composite/sequences.h"
 
 namespace inlet::composite {
 namespace {
@@ -50,6 +51,28 @@ std::vector<Example> Examples() {
        {{"gates", "ifco"}, {"forget_bias", 1.0}, {"cell_clip", 3.0}}},
       {&kGruCell,
        "float32[n, 1]; float32[n, 2]; float32[3, 4]; float32[3, 2]; float32[4]; float32[2]"},
+      {&kRnn,
+       "float32[t, n, 1]; float32[1, 2]; float32[2, 2]; float32[2]; float32[m, 2]; int32[n]",
+       {{"activation", "softsign"}, {"reverse", true}, {"masked_output", "zeros"}}},
+      {&kGru,
+       "float32[t, n, 1]; float32[1, 6]; float32[2, 6]; float32[6]; float32[n, 2]; float32[6]",
+       {{"gate_activation", "hard_sigmoid_6"},
+        {"activation", "tanh"},
+        {"reverse", false},
+        {"masked_output", "zeros"},
+        {"reset_after", false}}},
+      {&kLstm,
+       "float32[t, n, 1]; float32[1, 8]; float32[2, 8]; float32[8]; float32[n, 2]; float32[n, 2]; "
+       "float32[3, 2]; bool[t, n]",
+       {{"gate_activation", "sigmoid"},
+        {"output_activation", "relu"},
+        {"activation", "tanh"},
+        {"reverse", false},
+        {"masked_output", "previous"},
+        {"cell_clip", 3.0}}},
+      {&kAttention,
+       "float32[n, q, 2]; float32[n, k, 2]; float32[n, k, 3]; bool[q, k]",
+       {{"scale", 0.5}, {"masked_score", -1e9}}},
       {&kSpaceToBatch, kBlocks, {{"block_shape", Ints{2}}}},
       {&kBatchToSpace, kBlocks, {{"block_shape", Ints{2}}}},
       {&kSpaceToDepth, kImages, {{"block_size", 2}, {"layout", "NCHW"}}},
