@@ -10,13 +10,20 @@ cc_library(
         "text_reader.h",
     ],
     hdrs = [
+        "format.h",
         "frontend.h",
+        "importer.h",
         "inspect.h",
+        "load_options.h",
+        "model_signature.h",
+        "tensor_name.h",
     ],
     deps = [
         ":model_signature",
         ":reader",
         "//frontend/tensorflow",
+        "//frontend/tensorflow:graph_source",
+        "//frontend/tensorflow:importer",
         "//ir",
         "//ir/text",
         "//ops/composite",
@@ -138,4 +145,7 @@ cc_test(
     ],
 )
 
-exports_files(["importer.h"])
+exports_files(
+    ["importer.h"],
+    visibility = [":__subpackages__"],
+)

@@ -9,12 +9,26 @@
 #include "frontend/tensorflow/reader.h"
 #include "frontend/text_reader.h"
 #include "ir/status.h"
+#include "support/input_files.h"
 #include "support/mapped_file.h"
 
 namespace inlet {
 namespace {
 
 using ModuleOr = absl::StatusOr<std::unique_ptr<Module>>;
+
+// Tells the caller, as it ends, which files were opened while it lived.
+class FileList {
+ public:
+  explicit FileList(const LoadOptions& options) : options_(options) {}
+  ~FileList() {
+    if (options_.files_read) options_.files_read(files_.Paths());
+  }
+
+ private:
+  const LoadOptions& options_;
+  InputFiles files_;
+};
 
 // In the order in which they are asked. TensorFlow's is first, since the names and weights in a
 // binary graph may hold any other format's mark.
@@ -93,6 +107,7 @@ ModuleOr Simplify(ModuleOr module, ReadJob& job) {
 }
 
 ModuleOr Run(ReadJob& job) {
+  const FileList files(job.options);
   INLET_ASSIGN_OR_RETURN(const Reader* reader, ChooseReader(job));
   ModuleOr module = reader->Import(job);
   job.bytes = {};
@@ -119,12 +134,14 @@ ModuleOr Frontend::LoadBytes(std::string bytes, const ModelSignature& signature)
 }
 
 ModuleOr Frontend::Load(const proto::GraphDef& graph, const ModelSignature& signature) const {
+  const FileList files(options_);
   ReadJob job(options_, signature);
   return Simplify(ImportGraphDef(graph, job), job);
 }
 
 absl::StatusOr<Inspection> Frontend::Inspect(std::string_view path,
                                              const ModelSignature& selection) const {
+  const FileList files(options_);
   ReadJob job(options_, selection);
   job.path = path;
   INLET_ASSIGN_OR_RETURN(const Reader* reader, ChooseReader(job));

@@ -43,6 +43,8 @@ struct LoadOptions {
   std::function<void(std::string_view stage, std::chrono::nanoseconds time)> report_time;
   // Called as each stage starts, with a total of 0, and during one whose size is known.
   std::function<void(std::string_view stage, int64_t done, int64_t total)> progress;
+  // Gets the paths of all files that were opened, sorted, as a load or inspection ends or fails.
+  std::function<void(const std::vector<std::string>& paths)> files_read;
   // Whose operators a text form may hold, besides those of core and tf. They outlive the module.
   std::vector<const Dialect*> dialects;
 };

@@ -101,6 +101,21 @@ TEST(ReaderTest, ARegisteredFormatLoadsByContentAndByFolder) {
             file + ": a model of this format has no level tf");
 }
 
+TEST(ReaderTest, ListsTheFilesThatItReadAlsoIfItFails) {
+  const std::filesystem::path folder = NewFolder();
+  const std::string graph = WriteFile(folder / "graph.pbtxt", SourceText("w", "VariableV2", {2}));
+  const std::string index = WriteFile(folder / "model.index", "damaged");
+  const std::string state = WriteFile(folder / "checkpoint", "model_checkpoint_path: 'model'");
+  WriteFile(folder / "notes.txt", "");
+  std::vector<std::string> files;
+  const Frontend frontend({.files_read = [&](const auto& paths) { files = paths; }});
+  EXPECT_FALSE(frontend.Load(folder.native(), Select("", "w")).ok());
+  EXPECT_THAT(files, ElementsAre(state, graph, index));
+  const std::string toy = WriteFile(folder / "model.toy", kSum);
+  EXPECT_TRUE(frontend.Inspect(toy).ok());
+  EXPECT_THAT(files, ElementsAre(toy));
+}
+
 TEST(ReaderTest, NamesTheTargetOfAFormatThatIsNotLinked) {
   EXPECT_THAT(Names(Frontend().LoadBytes(std::string("\x1c\0\0\0TFL3", 8))),
               HasSubstr("@inlet//frontend/tflite"));

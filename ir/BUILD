@@ -25,7 +25,11 @@ cc_library(
 cc_library(
     name = "ir",
     srcs = glob(
-        ["*.cc"],
+        [
+            "*.cc",
+            "eval/*",
+            "internal/*",
+        ],
         exclude = [
             "*_test.cc",
             "hint.cc",
@@ -47,6 +51,17 @@ cc_library(
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+# What the text form shares with the implementation of //ir.
+cc_library(
+    name = "internal",
+    hdrs = glob(["internal/*.h"]),
+    visibility = [":__subpackages__"],
+    deps = [
+        ":ir",
         "@com_google_absl//absl/types:span",
     ],
 )

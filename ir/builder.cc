@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/machine.h"
+#include "ir/eval/machine.h"
 
 namespace inlet {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "ir/dim_expression.h"
+#include "ir/internal/dim_expression.h"
 
 namespace inlet {
 namespace {

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <numeric>
 
-#include "ir/dim_expression.h"
+#include "ir/internal/dim_expression.h"
 
 namespace inlet {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/dim_expression.h"
+#include "ir/internal/dim_expression.h"
 
 namespace inlet {
 namespace {

@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "ir/dim_expression.h"
+#include "ir/internal/dim_expression.h"
 
 namespace inlet {
 

@@ -30,8 +30,6 @@ std::string_view FieldName(Option option) {
       return "LoadOptions::keep_variables";
     case Option::kKeepUnsupported:
       return "LoadOptions::keep_unsupported";
-    case Option::kSideFile:
-      return "PrintOptions::side_file";
   }
   return "an unknown option";
 }

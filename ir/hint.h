@@ -32,7 +32,6 @@ enum class Option : uint8_t {
   kCheckpoint,
   kKeepVariables,
   kKeepUnsupported,
-  kSideFile,  // Where the text form's large tensors are written.
 };
 
 struct Hint {

@@ -18,7 +18,7 @@ class KernelContext;
 class Node;
 class TypeContext;
 
-enum Trait : uint8_t {
+enum Trait : uint16_t {
   // Each result element depends on the elements at its place in the broadcast operands.
   kElementwise = 1 << 0,
   kCommutative = 1 << 1,
@@ -32,6 +32,13 @@ enum Trait : uint8_t {
   kMovesBytes = 1 << 5,
   // Runs just one of its regions, once, which may then consume the outer values that it uses last.
   kRunsOnce = 1 << 6,
+  // Its kernel may pair every element of one tensor with every element of another. Folding counts
+  // that work against its limits, as it does for the next.
+  kPairsElements = 1 << 7,
+  // Each result element takes a row or a column of operand 0.
+  kMultipliesMatrices = 1 << 8,
+  // It belongs to the format that was read, so no module at level core holds it.
+  kNeedsLowering = 1 << 9,
 };
 
 struct OperandRange {
@@ -81,7 +88,7 @@ struct OpDef {
   std::string_view regions;
   // Markdown: the meaning, then numbered constraints "(C1) ...".
   std::string_view doc;
-  uint8_t traits = 0;
+  uint16_t traits = 0;
 
   // Checks the constraints and gives the result types. It may rely on CheckSchema. Without it, a
   // node keeps the types that it states, and a builder gives it results of unknown type.

@@ -83,7 +83,7 @@ class Verifier {
   absl::Status CheckNode(const Node& node, int depth) {
     INLET_RETURN_IF_ERROR(CheckVisible(node.dependencies(), "operand "));
     if (module_.level() == Level::kCore) {
-      INLET_REQUIRE(node.op().dialect != "tf", "cannot be at level core");
+      INLET_REQUIRE(!node.op().Has(kNeedsLowering), "cannot be at level core");
       INLET_REQUIRE(node.controls().empty(), "cannot have control operands at level core");
     }
     for (const Region* region : node.regions()) {

@@ -9,7 +9,7 @@ namespace inlet {
 
 // Checks, in linear time, that each value is defined before its uses, that each node fits its
 // operator's schema and type rule, that stated types agree with that rule, that the interface fits
-// the main region, and that a module at level core holds nothing of the tf dialect.
+// the main region, and that a module at level core holds no operator that needs lowering.
 absl::Status Verify(const Module& module);
 
 // Parts of Verify, for a reader that checks each node before it adds it.

@@ -28,6 +28,20 @@ cc_library(
     ],
 )
 
+# With these a reader from outside opens a model's other files.
+cc_library(
+    name = "model_files",
+    hdrs = [
+        "mapped_file.h",
+        "model_folder.h",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":support",
+        "@com_google_absl//absl/status:statusor",
+    ],
+)
+
 cc_library(
     name = "checksum",
     srcs = ["checksum.cc"],

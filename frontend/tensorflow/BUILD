@@ -1,6 +1,6 @@
 load("//third_party:cc.bzl", "cc_library")
 
-package(default_visibility = ["//:after_passes"])
+package(default_visibility = ["//frontend:__subpackages__"])
 
 cc_library(
     name = "tensorflow",
@@ -10,7 +10,6 @@ cc_library(
         "reader.cc",
     ],
     hdrs = ["reader.h"],
-    visibility = ["//frontend:__subpackages__"],
     deps = [
         ":decode",
         ":importer",
@@ -37,6 +36,10 @@ cc_library(
     name = "decode",
     srcs = ["decode.cc"],
     hdrs = ["decode.h"],
+    visibility = [
+        "//frontend:__subpackages__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         "//ir",
         "//proto",
@@ -51,6 +54,7 @@ cc_library(
 cc_library(
     name = "graph_source",
     hdrs = ["graph_source.h"],
+    visibility = ["//:after_passes"],
     deps = [
         "//ir",
         "//proto",
@@ -90,7 +94,6 @@ cc_library(
         "results.h",
         "selection.h",
     ],
-    visibility = ["//frontend:__subpackages__"],
     deps = [
         ":decode",
         ":importer",

@@ -2,15 +2,24 @@ load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
+PUBLIC_HEADERS = [
+    "parser.h",
+    "printer.h",
+]
+
 cc_library(
     name = "text",
     srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = PUBLIC_HEADERS + ["*_test.cc"],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = PUBLIC_HEADERS,
     deps = [
         "//ir",
+        "//ir:internal",
         "//support:checksum",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
-#include "ir/dim_expression.h"
+#include "ir/internal/dim_expression.h"
 #include "ir/text/elements.h"
 
 namespace inlet::text {

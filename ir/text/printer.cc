@@ -12,7 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
-#include "ir/dim_expression.h"
+#include "ir/internal/dim_expression.h"
 #include "ir/status.h"
 #include "ir/text/elements.h"
 #include "ir/text/scanner.h"

@@ -22,7 +22,7 @@ constinit const OpDef kAnything = {
     .name = "Any>Thing",
     .operands = "first?, rest...",
     .regions = "only?",
-    .traits = kOpenAttributes,
+    .traits = kNeedsLowering | kOpenAttributes,
     .infer =
         [](TypeContext& c) {
           c.KeepStatedResults();

@@ -240,6 +240,7 @@ O. The operands are floats or signed integers of one dtype.
 (C3) `feature` has I times `groups` channels.
 (C4) The filter's spatial sizes are positive, and no number of positions is negative.
 (C5) `bias` is a vector of O elements.)",
+    .traits = kPairsElements,
     .infer = InferConv,
     .evaluate = InFloat32<EvaluateConvolution>,
 };
@@ -258,6 +259,7 @@ element that the `conv` would have read. The result has I times `groups` channel
 (C2) `sizes` is an int64 vector with a non-negative entry for each spatial axis.
 (C3) That `conv` of the result would have the shape of `feature`.
 (C4) `bias` is a vector with an element for each channel of the result.)",
+    .traits = kPairsElements,
     .infer = InferConvTranspose,
     .evaluate = InFloat32<EvaluateConvolution>,
 };

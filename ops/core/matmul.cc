@@ -74,6 +74,7 @@ first if its attribute says so: `[..., m, k]` and `[..., k, n]` give `[..., m, n
 (C2) Both have a known rank of at least 2.
 (C3) They agree on `k`.
 (C4) Their other axes broadcast.)",
+    .traits = kMultipliesMatrices,
     .infer = InferMatMul,
     .evaluate = InFloat32<EvaluateMatMul>,
 };

@@ -116,6 +116,7 @@ A box is two opposite corners, `[y1, x1, y2, x2]`. One without area overlaps not
 (C1) `boxes` is `[n, 4]` and `scores` is `[n]`, of one float dtype.
 (C2) `max_count` is an int64 scalar that is not negative.
 (C3) The other operands are scalars of the scores' dtype.)",
+    .traits = kPairsElements,
     .infer = InferNms,
     .evaluate = InFloat32<EvaluateNms>,
 };

@@ -85,6 +85,7 @@ window of only those gives the lowest finite number, which for 16-bit floats is 
 (C2) The layout, strides, dilations and padding meet the constraints of `conv`.
 (C3) `size` has a positive entry for each spatial axis, and no number of positions is negative.
 (C4) `pad_low` and `pad_high` are smaller than the window's extent.)",
+    .traits = kPairsElements,
     .infer = InferPool,
     .evaluate = InFloat32<EvaluatePool>,
 };

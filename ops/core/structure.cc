@@ -176,12 +176,6 @@ absl::Status InferRandom(TypeContext& c) {
   return c.Result(Type(dtype, *shape));
 }
 
-int FractionBits(DType dtype) {
-  if (dtype == DType::kFloat16) return 10;
-  if (dtype == DType::kBFloat16) return 7;
-  return dtype == DType::kFloat32 ? 23 : 52;
-}
-
 double Uniform(KernelContext& c, int bits) {
   return std::ldexp(static_cast<double>(c.RandomBits() >> (64 - bits)), -bits);
 }

@@ -2,13 +2,22 @@ load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
+INTERNAL_HEADERS = [
+    "handle.h",
+    "list.h",
+    "store.h",
+]
+
 cc_library(
     name = "tf",
     srcs = glob(
         ["*.cc"],
         exclude = ["*_test.cc"],
+    ) + INTERNAL_HEADERS,
+    hdrs = glob(
+        ["*.h"],
+        exclude = INTERNAL_HEADERS,
     ),
-    hdrs = glob(["*.h"]),
     deps = [
         "//ir",
         "//ops/core",
@@ -21,6 +30,17 @@ cc_library(
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],
+)
+
+# How variables and lists are held while a graph is lowered.
+cc_library(
+    name = "internal",
+    hdrs = INTERNAL_HEADERS,
+    visibility = [
+        ":__subpackages__",
+        "//passes/lower:__pkg__",
+    ],
+    deps = [":tf"],
 )
 
 cc_library(

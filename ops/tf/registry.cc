@@ -52,6 +52,7 @@ class Entry {
       CHECK(signature.ok()) << registration_->name << ": " << signature.status().message();
       operator_ = std::make_unique<Operator>(OpDef{.dialect = "tf",
                                                    .name = registration_->name,
+                                                   .traits = kNeedsLowering,
                                                    .infer = InferDTypes,
                                                    .find_operand = FindOperand},
                                              *std::move(signature), registration_->lower);

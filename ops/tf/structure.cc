@@ -57,7 +57,7 @@ constinit const OpDef kIfRegion = {
     .results = "results...",
     .regions = "then, else",
     .doc = "Runs `then` if the condition is a non-zero scalar or any other non-empty tensor.",
-    .traits = kOpenAttributes,
+    .traits = kNeedsLowering | kOpenAttributes,
     .infer = InferBranches,
 };
 
@@ -68,7 +68,7 @@ constinit const OpDef kCaseRegion = {
     .operands = "index",
     .results = "results...",
     .doc = "Runs the region that `index` selects, or the last if it is out of range.",
-    .traits = kOpenAttributes,
+    .traits = kNeedsLowering | kOpenAttributes,
     .infer = InferBranches,
     .find_operand = FindIndex,
 };
@@ -80,7 +80,7 @@ constinit const OpDef kWhileRegion = {
     .results = "results...",
     .regions = "condition, body",
     .doc = "Runs `body` on the loop's variables for as long as `condition` holds of them.",
-    .traits = kOpenAttributes,
+    .traits = kNeedsLowering | kOpenAttributes,
     .infer = InferLoop,
 };
 
@@ -91,7 +91,7 @@ constinit const OpDef kUnknown = {
     .results = "results...",
     .attributes = "_op: string",
     .doc = "An operator that is not registered, with all its attributes.",
-    .traits = kOpenAttributes,
+    .traits = kNeedsLowering | kOpenAttributes,
     .infer =
         [](TypeContext& c) {
           c.KeepStatedResults();

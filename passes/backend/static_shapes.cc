@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/hint.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -20,10 +21,10 @@ class Causes {
   explicit Causes(const Module& module) : follows_(module.value_id_limit()) {}
 
   void CheckArgument(Value argument, std::string_view what, std::string_view name,
-                     std::string_view advice) {
+                     const Diagnostic& advice) {
     if (!argument || IsStatic(argument)) return;
     follows_[argument.id()] = true;
-    Add(absl::StrCat(what, " ", Quoted(name), " is ", argument.type(), advice));
+    Add(Diagnostic(what, " ", Quoted(name), " is ", argument.type(), advice));
   }
 
   void Check(const Region& region) {
@@ -47,9 +48,10 @@ class Causes {
 
   absl::Status Report() const {
     if (count_ == 0) return absl::OkStatus();
-    return absl::FailedPreconditionError(absl::StrCat(
-        "not every size is known:", lines_,
-        count_ > kMaxListed ? absl::StrCat("\n  and ", count_ - kMaxListed, " more") : ""));
+    return Diagnostic(
+               "not every size is known:", lines_,
+               count_ > kMaxListed ? absl::StrCat("\n  and ", count_ - kMaxListed, " more") : "")
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
   }
 
  private:
@@ -62,12 +64,12 @@ class Causes {
     Add(absl::StrCat(node.Describe(), " gives ", value.type(), ", whose size ", reason));
   }
 
-  void Add(std::string_view line) {
-    if (++count_ <= kMaxListed) absl::StrAppend(&lines_, "\n  ", line);
+  void Add(const Diagnostic& line) {
+    if (++count_ <= kMaxListed) lines_.Append("\n  ", line);
   }
 
   std::vector<bool> follows_;  // By value id: whether it depends on a listed cause.
-  std::string lines_;
+  Diagnostic lines_;
   int64_t count_ = 0;
 };
 
@@ -77,7 +79,7 @@ absl::Status RequireStatic(const Module& module) {
   Causes causes(module);
   for (const Value input : module.inputs()) {
     causes.CheckArgument(input, "input", module.input_names()[input.index()],
-                         "; give its shape with --inputs");
+                         Diagnostic("; give its shape with ", Hint{Option::kInputs}));
   }
   for (const Variable& variable : module.variables()) {
     causes.CheckArgument(variable.argument, "variable", variable.name, "");

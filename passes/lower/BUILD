@@ -20,6 +20,7 @@ cc_library(
         "//ir",
         "//ops/core",
         "//ops/tf",
+        "//ops/tf:internal",
         "//passes/rewrite",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_map",

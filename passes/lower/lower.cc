@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "ir/hint.h"
 #include "passes/lower/access_order.h"
 #include "passes/lower/lowerer.h"
 
@@ -20,9 +21,10 @@ void BindInputs(const Module& tf, Module& core, Lowerer& lowerer) {
       continue;
     }
     lowerer.faults().push_back(
-        {nullptr, absl::UnimplementedError(absl::StrCat(
-                      "input ", Quoted(name), " is a ", input.dtype(),
-                      ", which is not supported; name tensors below it with --inputs"))});
+        {nullptr,
+         Diagnostic("input ", Quoted(name), " is a ", input.dtype(),
+                    ", which is not supported; name tensors below it with ", Hint{Option::kInputs})
+             .ToStatus(absl::StatusCode::kUnimplemented)});
   }
 }
 
@@ -34,9 +36,10 @@ std::vector<Value> ReadOutputs(const Module& tf, const Objects& objects, Lowerer
     if (Is(objects[i], tf::Handle::kReference)) lowerer.Set(output, values.back());
     if (values.back() || (!objects[i] && !lowerer.faults().empty())) continue;
     lowerer.faults().push_back(
-        {nullptr, absl::UnimplementedError(absl::StrCat(
-                      "output ", Quoted(tf.output_names()[i]), " is a ", output.dtype(),
-                      ", which is not supported; name other tensors with --outputs"))});
+        {nullptr,
+         Diagnostic("output ", Quoted(tf.output_names()[i]), " is a ", output.dtype(),
+                    ", which is not supported; name other tensors with ", Hint{Option::kOutputs})
+             .ToStatus(absl::StatusCode::kUnimplemented)});
   }
   return values;
 }

@@ -28,8 +28,6 @@ std::string Flag(Option option) {
       return "--keep-variables";
     case Option::kKeepUnsupported:
       return "--keep-unsupported";
-    case Option::kSideFile:
-      return "--out=FILE";
   }
   return "";
 }

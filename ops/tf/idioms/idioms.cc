@@ -144,12 +144,6 @@ Value Conjugate(core::Builder& b, Value x) {
   return IsComplex(x.dtype()) ? b.Complex(b.Real(x), b.Neg(b.Imag(x))) : x;
 }
 
-int FractionBits(DType dtype) {
-  if (dtype == DType::kBFloat16) return 7;
-  if (dtype == DType::kFloat16) return 10;
-  return dtype == DType::kFloat32 ? 23 : 52;
-}
-
 double LargestFinite(DType dtype) {
   const int fraction = FractionBits(dtype);
   const int exponent = (1 << (8 * ByteSize(dtype) - fraction - 2)) - 1;

@@ -71,7 +71,6 @@ Value Conjugate(core::Builder& b, Value x);
 
 // Floats.
 
-int FractionBits(DType dtype);
 double LargestFinite(DType dtype);
 // As the signed integer of the same width.
 Value BitsOf(core::Builder& b, Value x);

@@ -1,4 +1,4 @@
-#include "ir/schedule.h"
+#include "ir/eval/schedule.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-#ifndef INLET_IR_DIM_EXPRESSION_H_
-#define INLET_IR_DIM_EXPRESSION_H_
+#ifndef INLET_IR_INTERNAL_DIM_EXPRESSION_H_
+#define INLET_IR_INTERNAL_DIM_EXPRESSION_H_
 
 // What the files that implement Dim share. Users need only ir/dim.h.
 
@@ -68,4 +68,4 @@ std::string ToExactString(Dim dim);
 
 }  // namespace inlet
 
-#endif  // INLET_IR_DIM_EXPRESSION_H_
+#endif  // INLET_IR_INTERNAL_DIM_EXPRESSION_H_

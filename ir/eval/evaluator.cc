@@ -5,8 +5,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
-#include "ir/machine.h"
-#include "ir/schedule.h"
+#include "ir/eval/machine.h"
+#include "ir/eval/schedule.h"
 #include "ir/status.h"
 
 namespace inlet {

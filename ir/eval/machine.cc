@@ -1,4 +1,4 @@
-#include "ir/machine.h"
+#include "ir/eval/machine.h"
 
 #include <algorithm>
 #include <cmath>
@@ -25,11 +25,10 @@ double Effort(const OpDef& op, absl::Span<const Tensor> operands, int64_t result
   const auto product = [](int64_t a, int64_t b) {
     return static_cast<double>(a) * static_cast<double>(b) / 2;
   };
-  if (op.name == "matmul") {
+  if (op.Has(kMultipliesMatrices)) {
     return product(result_size, std::ranges::max(absl::MakeSpan(operands[0].shape()).last(2)));
   }
-  // These may pair every element of one tensor with every element of another.
-  if (op.name == "conv" || op.name == "conv_transpose" || op.name == "pool" || op.name == "nms") {
+  if (op.Has(kPairsElements)) {
     return product(std::max(result_size, operands[0].size()), operands[operands.size() > 1].size());
   }
   double read = 0;

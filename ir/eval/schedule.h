@@ -1,5 +1,5 @@
-#ifndef INLET_IR_SCHEDULE_H_
-#define INLET_IR_SCHEDULE_H_
+#ifndef INLET_IR_EVAL_SCHEDULE_H_
+#define INLET_IR_EVAL_SCHEDULE_H_
 
 #include <utility>
 #include <vector>
@@ -47,4 +47,4 @@ struct Schedule {
 
 }  // namespace inlet
 
-#endif  // INLET_IR_SCHEDULE_H_
+#endif  // INLET_IR_EVAL_SCHEDULE_H_

@@ -1,13 +1,13 @@
-#ifndef INLET_IR_MACHINE_H_
-#define INLET_IR_MACHINE_H_
+#ifndef INLET_IR_EVAL_MACHINE_H_
+#define INLET_IR_EVAL_MACHINE_H_
 
 #include <cstdint>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "ir/eval/schedule.h"
 #include "ir/limits.h"
 #include "ir/module.h"
-#include "ir/schedule.h"
 
 namespace inlet {
 
@@ -46,4 +46,4 @@ class Machine {
 
 }  // namespace inlet
 
-#endif  // INLET_IR_MACHINE_H_
+#endif  // INLET_IR_EVAL_MACHINE_H_
