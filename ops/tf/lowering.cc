@@ -107,10 +107,14 @@ Results Lowering::Lower(const Node& node, absl::Span<const Object> operands) {
   set_origin(node.origin());
   Results results;
   // A signature does not fix every kind: a `tensor` attribute may hold strings.
-  Fail(CatchMisreads([&] {
+  const absl::Status misread = CatchMisreads([&] {
     results = op->lower(*this);
     return absl::OkStatus();
-  }));
+  });
+  if (!misread.ok()) {
+    TakeStatus().IgnoreError();  // It would only be about the empty value that was read instead.
+    Fail(misread);
+  }
   if (ok()) CheckAttributesWereRead();
   if (ok()) CheckResults(results);
   return results;
