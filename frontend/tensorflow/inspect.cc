@@ -270,12 +270,6 @@ absl::StatusOr<Inspection> InspectModelFile(std::unique_ptr<ModelFile> file,
   report.container = kContainers[static_cast<int>(content.container)];
   report.is_text = content.is_text;
   if (!file->remark().empty()) report.notes.push_back(file->remark());
-  for (const proto::MetaGraphDef* meta : file->meta_graphs()) {
-    for (const SignatureEntry* entry : Signatures(*meta)) {
-      report.signatures.push_back({TagsOf(*meta), entry->key(), Describe(entry->value().inputs()),
-                                   Describe(entry->value().outputs())});
-    }
-  }
 
   const absl::StatusOr<int> chosen = ChooseMetaGraph(*file, selection.tags);
   if (!selection.tags.empty()) INLET_RETURN_IF_ERROR(chosen.status());
@@ -283,6 +277,13 @@ absl::StatusOr<Inspection> InspectModelFile(std::unique_ptr<ModelFile> file,
   INLET_ASSIGN_OR_RETURN(
       const std::unique_ptr<Model> model,
       Model::Open(std::move(file), chosen.value_or(for_inference), selection.key));
+  // Opening may have made a signature of a saved function.
+  for (const proto::MetaGraphDef* meta : model->file().meta_graphs()) {
+    for (const SignatureEntry* entry : Signatures(*meta)) {
+      report.signatures.push_back({TagsOf(*meta), entry->key(), Describe(entry->value().inputs()),
+                                   Describe(entry->value().outputs())});
+    }
+  }
   if (!chosen.ok() || !selection.tags.empty()) {
     report.import_options.push_back(
         {Option::kTags, absl::StrJoin(TagsOf(model->meta_graph()), ",")});

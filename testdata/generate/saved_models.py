@@ -252,7 +252,7 @@ def training_tensor() -> tuple[Any, Any]:
 @v2_saved_model()
 def keras3() -> tuple[Any, Any]:
     model = keras.Sequential([keras.Input([2]), keras.layers.Dense(2)])
-    model.set_weights([np.float32([[1, 2], [3, 4]]), np.float32([10, 20])])
+    model.set_weights([np.array([[1.0, 2.0], [3.0, 4.0]]), np.array([10.0, 20.0])])
     return model, None
 
 

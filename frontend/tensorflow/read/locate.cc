@@ -114,10 +114,12 @@ std::optional<CheckpointFiles> InFolder(const fs::path& folder) {
   const std::string stated = StatedLatest(folder);
   std::optional<CheckpointFiles> found = FindStated(folder, stated);
   if (!found) found = OnlyCheckpoint(folder);
-  if (found && !stated.empty() && RealPath(found->prefix) != RealPath(folder / stated)) {
-    found->remark =
-        absl::StrCat(Printable((folder / kStateFile).native()), " names ", Quoted(stated),
-                     ", which is not in its folder; using ", Printable(found->prefix));
+  if (found && IsFile(folder / kStateFile) &&
+      RealPath(found->prefix) != RealPath(folder / stated)) {
+    const std::string named =
+        stated.empty() ? "no checkpoint" : Quoted(stated) + ", which is not in its folder";
+    found->remark = absl::StrCat(Printable((folder / kStateFile).native()), " names ", named,
+                                 "; using ", Printable(found->prefix));
   }
   return found;
 }

@@ -51,6 +51,7 @@ TEST(LocateTest, SaysWhenTheCheckpointIsNotTheOneNamed) {
   EXPECT_EQ(load("model"), "1 2");
   EXPECT_EQ(load("/elsewhere/best/model"), "3 4" + using_file("best/model"));
   EXPECT_EQ(load("deleted/model"), "1 2" + using_file("model"));
+  EXPECT_EQ(load(""), "1 2" + using_file("model"));
   EXPECT_EQ(load("model-7"), "1 2" + using_file("model"));
 }
 

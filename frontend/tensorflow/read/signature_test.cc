@@ -122,6 +122,12 @@ TEST(SavedFunctionTest, ItsArgumentsAndResultsNameTheInterface) {
             "x float32[2] -> a float32[2], b float32[2]");
 }
 
+TEST(SavedFunctionTest, InspectionShowsItAsASignature) {
+  const Inspection report = *Inspect("testdata/saved_models/no_signature");
+  EXPECT_EQ(report.signatures.at(0).key, "__call__");
+  EXPECT_EQ(report.signatures.at(0).inputs.at(0).key, "x");
+}
+
 TEST(SavedFunctionTest, ErrorsListWhatCanBeChosen) {
   const std::string model = "testdata/saved_models/no_signature";
   EXPECT_THAT(Load(model, {.key = "nothing"}), AllOf(HasSubstr("'inner'"), HasSubstr("'negate'")));
