@@ -18,6 +18,7 @@
 #include "absl/strings/str_join.h"
 #include "frontend/importer.h"
 #include "frontend/tensorflow/graph/nodes.h"
+#include "frontend/tensorflow/import/liveness.h"
 #include "frontend/tensorflow/selection.h"
 #include "ir/status.h"
 #include "ops/tf/structure.h"
@@ -91,10 +92,13 @@ class PartFinder {
     std::vector<Value> blocked;
     for (const Value output : module_.outputs()) {
       const Facts& facts = facts_[output.id()];
-      if (facts.is_blocked) blocked.push_back(facts.source);
-      if (!facts.is_blocked) ends.push_back(output);
+      if (facts.is_blocked) {
+        blocked.push_back(facts.source);
+      } else {
+        ends.push_back(output);
+      }
     }
-    std::vector<bool> seen(module_.value_id_limit());
+    Subgraph seen(module_);
     while (parts.size() < kMostParts && !(ends.empty() && blocked.empty())) {
       parts.push_back(PartAbove(std::move(ends)));
       parts.back().has_own_outputs = parts.size() == 1;
@@ -147,20 +151,19 @@ class PartFinder {
 
   Part PartAbove(std::vector<Value> outputs) const {
     Part part{std::move(outputs)};
-    std::vector<bool> seen(module_.value_id_limit());
+    Subgraph seen(module_);
     std::vector<Value> pending;
     for (const Value output : part.outputs) pending.push_back(facts_[output.id()].source);
     while (!pending.empty()) {
       const Value value = pending.back();
       pending.pop_back();
-      if (seen[value.id()]) continue;
-      seen[value.id()] = true;
+      if (!seen.Add(value)) continue;
       const Facts& facts = facts_[value.id()];
       if (value.is_argument()) {
         part.inputs.push_back(value);
       } else if (facts.is_blocked && facts.is_fed) {
         part.cuts.push_back(value);
-      } else {
+      } else if (seen.Add(*value.node())) {
         part.weights += static_cast<double>(WeightCount(*value.node()));
         part.operations += facts.is_computed ? 1 : 0;
         absl::c_copy(operands_[value.node()->id()], std::back_inserter(pending));
@@ -171,17 +174,16 @@ class PartFinder {
   }
 
   // The computed numbers that go into the obstacles behind `pending`.
-  std::vector<Value> EndsAbove(std::vector<Value> pending, std::vector<bool>& seen) const {
+  std::vector<Value> EndsAbove(std::vector<Value> pending, Subgraph& seen) const {
     std::vector<Value> ends;
     while (!pending.empty()) {
       const Value value = pending.back();
       pending.pop_back();
-      if (seen[value.id()] || value.is_argument()) continue;
-      seen[value.id()] = true;
+      if (value.is_argument() || !seen.Add(value)) continue;
       const Facts& facts = facts_[value.id()];
       if (!facts.is_blocked && CanBeCut(value)) {
         if (facts.is_computed) ends.push_back(value);
-      } else {
+      } else if (seen.Add(*value.node())) {
         absl::c_copy(operands_[value.node()->id()], std::back_inserter(pending));
       }
     }

@@ -28,21 +28,14 @@ bool IsIdentityN(const Node& node) { return node.op().name == "IdentityN"; }
 class UpwardWalk {
  public:
   UpwardWalk(const Module& module, const RunRules* rules)
-      : rules_(rules),
-        marked_{std::vector<bool>(module.node_id_limit()),
-                std::vector<bool>(module.value_id_limit())},
-        is_awaited_(module.node_id_limit()) {}
+      : rules_(rules), marked_(module), awaited_(module) {}
 
   void Read(Value value) {
-    if (marked_.Has(value)) return;
-    marked_.values[value.id()] = true;
-    values_.push_back(value);
+    if (marked_.Add(value)) values_.push_back(value);
   }
 
   void Run(const Node& node) {
-    if (marked_.Has(node)) return;
-    marked_.nodes[node.id()] = true;
-    nodes_.push_back(&node);
+    if (marked_.Add(node)) nodes_.push_back(&node);
   }
 
   // Follows a control edge.
@@ -50,8 +43,7 @@ class UpwardWalk {
     if (value.is_argument()) return Read(value);
     const Node& node = *value.node();
     Run(node);
-    if (!IsSplit(node) || is_awaited_[node.id()]) return;
-    is_awaited_[node.id()] = true;
+    if (!IsSplit(node) || !awaited_.Add(node)) return;
     if (node.Is(tf::kWhileRegion)) return ReadAll(node.results());
     AwaitAll(rules_->split.at(&node));
   }
@@ -59,7 +51,7 @@ class UpwardWalk {
   // Fetching a result of a split node by name runs all of it.
   void Fetch(Value value) {
     Read(value);
-    if (!IsSplit(*value.node())) return;
+    if (!IsSplit(*value.node()) || awaited_.Has(*value.node())) return;
     ReadAll(value.node()->results());
     Await(value);
   }
@@ -128,7 +120,7 @@ class UpwardWalk {
 
   const RunRules* rules_;
   Subgraph marked_;
-  std::vector<bool> is_awaited_;
+  Subgraph awaited_;
   std::vector<Value> values_;  // Marked, and still to be visited.
   std::vector<const Node*> nodes_;
 };

@@ -19,12 +19,26 @@ struct RunRules {
 };
 
 // A set of a module's nodes and values.
-struct Subgraph {
-  bool Has(const Node& node) const { return nodes[node.id()]; }
-  bool Has(Value value) const { return values[value.id()]; }
+class Subgraph {
+ public:
+  explicit Subgraph(const Module& module)
+      : nodes_(module.node_id_limit()), values_(module.value_id_limit()) {}
 
-  std::vector<bool> nodes;
-  std::vector<bool> values;
+  bool Has(const Node& node) const { return nodes_[node.id()]; }
+  bool Has(Value value) const { return values_[value.id()]; }
+  // Each returns whether it was new.
+  bool Add(const Node& node) { return Add(nodes_, node.id()); }
+  bool Add(Value value) { return Add(values_, value.id()); }
+
+ private:
+  static bool Add(std::vector<bool>& marks, size_t id) {
+    const bool is_new = !marks[id];
+    marks[id] = true;
+    return is_new;
+  }
+
+  std::vector<bool> nodes_;
+  std::vector<bool> values_;
 };
 
 struct Liveness {

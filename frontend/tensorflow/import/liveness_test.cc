@@ -32,7 +32,7 @@ std::string Outcomes(const std::string& graph) {
 // Functions that add `a` to the variable, and tie that to different things.
 std::string Adders() {
   const Names arguments = {"a", "b", "h RESOURCE"};
-  const Names unchanged = {"a", "b", "h RESOURCE"};
+  const Names& unchanged = arguments;
   const std::string add = Inner("add", "AssignAddVariableOp", {"h", "a"}, OfDType());
   const std::string tied = add + Inner("tied", "Identity", {"b", "^add"});
   return FunctionText("Idle", arguments, unchanged, "") +
@@ -56,6 +56,24 @@ TEST(LivenessTest, ASplitConditionalRunsOnlyWhatIsWaitedFor) {
   EXPECT_EQ(outcomes("Declared", Split()), "1 2");
   EXPECT_EQ(outcomes("Second", Split()), "1 1");
   for (const char* branch : {"Loose", "Declared", "Second"}) EXPECT_EQ(outcomes(branch, ""), "2 2");
+}
+
+TEST(LivenessTest, AnInitOperationRunsOnlyWhatItWaitsFor) {
+  const auto loaded = [](std::string_view branch) {
+    const std::string one = AttrText("value", "tensor { dtype: DT_FLOAT float_val: 1 }");
+    const std::string graph =
+        Op("one", "Const", {}, OfDType() + one) + SourceText("v", "VarHandleOp", {}) +
+        Op("set", "AssignVariableOp", {"v", "one"}, OfDType()) +
+        Op("f", "If", {"one", "one", "one", "v", "^set"}, IfOf(branch, Split())) +
+        Op("init", "NoOp", {"^f"}) + Op("y", "ReadVariableOp", {"v"}, OfDType()) +
+        Library(Adders());
+    const std::string model = "meta_graphs { meta_info_def { tags: 'serve' } graph_def { " + graph +
+                              "} signature_def { key: '__saved_model_init_op' value { outputs { "
+                              "key: '__saved_model_init_op' value { name: 'init' } } } } }";
+    return ResultOf(Frontend().LoadBytes(model, Select("", "y")));
+  };
+  EXPECT_EQ(loaded("Declared"), "2");
+  EXPECT_EQ(loaded("Second"), "1");
 }
 
 TEST(LivenessTest, ACallRunsEveryStatefulNode) {
