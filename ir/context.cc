@@ -10,7 +10,7 @@ struct Context::TypeSet : absl::node_hash_set<Type> {};
 
 Context::Context(const Limits& limits) : limits_(limits), types_(std::make_unique<TypeSet>()) {
   // Every stage recurses along nested regions and calls, so the stack sets a ceiling.
-  constexpr int kDeepestNesting = 500;
+  constexpr int kDeepestNesting = 250;
   limits_.max_depth = std::min(limits_.max_depth, kDeepestNesting);
 }
 Context::~Context() = default;

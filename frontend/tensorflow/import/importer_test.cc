@@ -134,7 +134,7 @@ std::string NestedFunctions(int depth) {
 
 TEST(ImporterTest, NoLimitLetsNestingOverflowTheStack) {
   const LoadOptions options = {.limits = {.max_depth = 100'000}};
-  EXPECT_EQ(ResultOf(Load(NestedFunctions(490), Select("", "y"), options), {Float(2)}), "-2");
+  EXPECT_EQ(ResultOf(Load(NestedFunctions(240), Select("", "y"), options), {Float(2)}), "-2");
 
   constexpr int kDepth = 3000;
   std::string switches = Input("s0");
@@ -146,10 +146,10 @@ TEST(ImporterTest, NoLimitLetsNestingOverflowTheStack) {
     text += "if(%p) then {\n";
   }
   EXPECT_THAT(InterfaceOf(Load(NestedFunctions(kDepth), Select("", "y"), options)),
-              HasSubstr("limit of 500"));
+              HasSubstr("limit of 250"));
   EXPECT_THAT(InterfaceOf(Load(switches, Select("", absl::StrCat("s", kDepth)), options)),
-              HasSubstr("limit of 500"));
-  EXPECT_THAT(InterfaceOf(Frontend(options).LoadBytes(text)), HasSubstr("limit of 500"));
+              HasSubstr("limit of 250"));
+  EXPECT_THAT(InterfaceOf(Frontend(options).LoadBytes(text)), HasSubstr("limit of 250"));
 }
 
 TEST(ImporterTest, RefusesConstantsThatFillMoreRoomThanTheLimit) {
