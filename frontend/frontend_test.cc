@@ -128,6 +128,8 @@ TEST(FrontendTest, ExplainsWhatIsWrong) {
        Select("image[4611686018427387904,2]", "")},
       {Relu(), "no tensor can have the size", Select("", "result[9223372036854775807]")},
       {Relu(), "no tensor can have the size -2", {.inputs = {{"image", {{int64_t{-2}}}}}}},
+      {SourceText("x", "Placeholder", {int64_t{1} << 62, 2}) + FloatOpText("y", "Relu", {"x"}),
+       "x:0.*no tensor can have the size"},
       {Relu(), "no signatures", {.key = "serving_default"}},
       {Relu(), "no tags", {.tags = {"serve"}}},
       {Relu(), "no such checkpoint", {.checkpoint = "nowhere"}},

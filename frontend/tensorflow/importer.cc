@@ -136,7 +136,11 @@ class Importer {
     const char* like = def.op() == "PlaceholderV2" ? "PlaceholderV2" : "Placeholder";
     INLET_ASSIGN_OR_RETURN(const NodeBuilder::Checked* checked,
                            translation_.builder.Check(*tf::FindOperator(like), def, {}, {}));
-    return tf::DeclaredType(checked->results[0].dtype(), DeclaredShape(def, source_.graph()));
+    const PartialShape shape = DeclaredShape(def, source_.graph());
+    for (const int64_t size : shape.value_or(Ints())) {
+      INLET_REQUIRE(size <= Dim::kLargest, "no tensor can have the size ", size);
+    }
+    return tf::DeclaredType(checked->results[0].dtype(), shape);
   }
 
   // Imports what lies above the tensors that are cut in the middle, to learn their types. Faults
