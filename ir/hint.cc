@@ -30,6 +30,8 @@ std::string_view FieldName(Option option) {
       return "LoadOptions::keep_variables";
     case Option::kKeepUnsupported:
       return "LoadOptions::keep_unsupported";
+    case Option::kOpset:
+      return "onnx::Target::opset";
   }
   return "an unknown option";
 }

@@ -32,6 +32,7 @@ enum class Option : uint8_t {
   kCheckpoint,
   kKeepVariables,
   kKeepUnsupported,
+  kOpset,
 };
 
 struct Hint {

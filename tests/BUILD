@@ -66,6 +66,20 @@ cc_test(
     ],
 )
 
+cc_test(
+    name = "onnx_precision_test",
+    size = "small",
+    srcs = ["onnx_precision_test.cc"],
+    deps = [
+        ":onnxruntime",
+        "//ir",
+        "//ops/composite",
+        "//passes:test_util",
+        "//tools/onnx",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
 cc_library(
     name = "graph_maker",
     testonly = True,

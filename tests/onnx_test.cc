@@ -1,9 +1,7 @@
 // Exports every operator case to ONNX, and checks what onnxruntime computes.
 
 #include <cstring>
-#include <fstream>
 #include <memory>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -68,19 +66,22 @@ OperatorCase WithRealInterface(const OperatorCase& test) {
   return real;
 }
 
-absl::StatusOr<std::string> Exported(const OperatorCase& test, Feeding feeding) {
+absl::StatusOr<std::string> Exported(const OperatorCase& test, Feeding feeding, int opset) {
   const Frontend frontend({.optimize = true, .layout = Layout::kNchw});
   INLET_ASSIGN_OR_RETURN(const auto module, frontend.Load(test.graph, test.Interface(feeding)));
-  const std::string path = testing::TempDir() + "/case.onnx";
-  INLET_RETURN_IF_ERROR(onnx::Export(*module, path));
-  std::stringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
+  MemorySink sink;
+  INLET_RETURN_IF_ERROR(onnx::OnnxExporter({.target = {opset}}).Export(*module, sink));
+  return sink.bytes();
 }
 
-void ExpectTensorFlowsResult(const OperatorCase& original, Feeding feeding) {
+void ExpectTensorFlowsResult(const OperatorCase& original, Feeding feeding, int opset = 0) {
   const OperatorCase test = WithRealInterface(original);
-  const absl::StatusOr<std::string> model = Exported(test, feeding);
+  const absl::StatusOr<std::string> model = Exported(test, feeding, opset);
+  // An old opset may lack an operator, and then the one that the refusal names must work.
+  for (const Hint& hint : Diagnostic::Of(model.status()).hints()) {
+    if (hint.option != Option::kOpset) continue;
+    return ExpectTensorFlowsResult(original, feeding, std::stoi(*hint.value));
+  }
   ASSERT_TRUE(model.ok()) << model.status();
   const auto results = RunInOnnxRuntime(*model, test.Inputs(feeding));
   ASSERT_TRUE(results.ok()) << results.status();
@@ -97,6 +98,12 @@ using OnnxTest = testing::TestWithParam<const OperatorCase*>;
 
 TEST_P(OnnxTest, OnInputs) { ExpectTensorFlowsResult(*GetParam(), Feeding::kStaticInputs); }
 TEST_P(OnnxTest, OnUnknownSizes) { ExpectTensorFlowsResult(*GetParam(), Feeding::kOpenInputs); }
+TEST_P(OnnxTest, InTheOldestOpset) {
+  ExpectTensorFlowsResult(*GetParam(), Feeding::kOpenInputs, onnx::kOldestOpset);
+}
+TEST_P(OnnxTest, InTheNewestOpset) {
+  ExpectTensorFlowsResult(*GetParam(), Feeding::kStaticInputs, onnx::kNewestOpset);
+}
 
 INSTANTIATE_TEST_SUITE_P(, OnnxTest, testing::ValuesIn(CasesWithResults()), TestName);
 

@@ -13,6 +13,7 @@ cc_library(
         "//ops/composite",
         "//ops/core",
         "//passes",
+        "//passes/decompose",
         "//passes/rewrite",
         "//support",
         "@com_google_absl//absl/container:btree",

@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "ir/status.h"
 #include "ops/composite/composite.h"
+#include "passes/decompose/decompose.h"
 #include "passes/pipeline.h"
 #include "passes/rewrite/rewriter.h"
 #include "support/suggest.h"
@@ -139,6 +140,7 @@ absl::Status Legalize(Module& module, const Target& target) {
     return std::ranges::count(target.composites, core::Composite(node).name()) > 0 &&
            composite::CheckUse(node).ok();
   }));
+  if (target.decompose) INLET_RETURN_IF_ERROR(Decompose(module, target.decompose));
   Gaps gaps(target);
   gaps.Check(module);
   return gaps.Report();

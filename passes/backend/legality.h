@@ -1,6 +1,7 @@
 #ifndef INLET_PASSES_BACKEND_LEGALITY_H_
 #define INLET_PASSES_BACKEND_LEGALITY_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,10 +18,12 @@ struct Target {
   std::vector<std::string> operators;
   std::vector<std::string> composites;
   std::vector<DType> dtypes;  // Empty means all.
+  // If set, picks the nodes to replace by simpler ones, as Decompose does.
+  std::function<bool(const Node&)> decompose;
 };
 
-// Expands the composites that `target` does not name. Whatever else it lacks is reported, by
-// origin, in one Unimplemented error.
+// Expands the composites that `target` does not name, and decomposes what it picks. Whatever else
+// it lacks is reported, by origin, in one Unimplemented error.
 absl::Status Legalize(Module& module, const Target& target);
 
 // Replaces each composite by its decomposition, unless `keep` holds of it, and simplifies the

@@ -11,6 +11,10 @@ Node* FusibleProducer(Value value, const Region& region) {
   return fusible ? value.node() : nullptr;
 }
 
+bool IsAnyOf(const Node& node, std::initializer_list<const OpDef*> ops) {
+  return std::ranges::find(ops, &node.op()) != ops.end();
+}
+
 bool IsView(const Node* node) {
   return node != nullptr &&
          (node->Is(core::kReshape) || node->Is(core::kSqueeze) || node->Is(core::kExpandDims));

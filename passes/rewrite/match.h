@@ -1,6 +1,7 @@
 #ifndef INLET_PASSES_REWRITE_MATCH_H_
 #define INLET_PASSES_REWRITE_MATCH_H_
 
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
@@ -13,6 +14,8 @@ namespace inlet {
 // The node that computes `value`, if it lies in `region` and nothing else uses the value. Only such
 // a node can be fused into its user without computing it twice, or more often.
 Node* FusibleProducer(Value value, const Region& region);
+
+bool IsAnyOf(const Node& node, std::initializer_list<const OpDef*> ops);
 
 // Whether `node` is a reshape, squeeze or expand_dims: the same elements under another shape.
 bool IsView(const Node* node);

@@ -9,6 +9,7 @@ cc_library(
     deps = [
         "//ir",
         "//ir/text",
+        "//tools/onnx",
         "@com_google_absl//absl/log:check",
     ],
 )

@@ -6,6 +6,7 @@
 #include "absl/log/check.h"
 #include "ir/evaluator.h"
 #include "ir/text/printer.h"
+#include "tools/onnx/export.h"
 
 namespace inlet {
 
@@ -13,6 +14,12 @@ void Exercise(const Module& module, uint64_t seed) {
   ToText(module);
   if (module.level() != Level::kCore) return;
   std::mt19937_64 random(seed);
+  const onnx::Target target = {
+      .opset = onnx::kOldestOpset +
+               static_cast<int>(seed % (onnx::kNewestOpset - onnx::kOldestOpset + 1)),
+      .runtime = seed % 4 == 0 ? onnx::Runtime::kGeneric : onnx::Runtime::kOnnxRuntime};
+  MemorySink sink;
+  onnx::OnnxExporter({.target = target}).Export(module, sink).IgnoreError();
   std::vector<Tensor> inputs;
   for (const Value input : module.inputs()) {
     Shape shape;

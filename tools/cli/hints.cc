@@ -28,6 +28,8 @@ std::string Flag(Option option) {
       return "--keep-variables";
     case Option::kKeepUnsupported:
       return "--keep-unsupported";
+    case Option::kOpset:
+      return "--opset";
   }
   return "";
 }

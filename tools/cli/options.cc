@@ -124,6 +124,31 @@ bool SetFormat(Options& options, std::string_view value) {
   return true;
 }
 
+bool SetOpset(Options& options, std::string_view value) {
+  options.has_onnx_flag = true;
+  int& opset = options.onnx.target.opset;
+  return absl::SimpleAtoi(value, &opset) && opset >= onnx::kOldestOpset &&
+         opset <= onnx::kNewestOpset;
+}
+
+bool SetRuntime(Options& options, std::string_view value) {
+  options.has_onnx_flag = true;
+  options.onnx.target.runtime =
+      value == "generic" ? onnx::Runtime::kGeneric : onnx::Runtime::kOnnxRuntime;
+  return true;
+}
+
+template <auto kSide, auto kField>
+bool OnnxPorts(Options& options, std::string_view value) {
+  options.has_onnx_flag = true;
+  for (const std::string_view name : absl::StrSplit(value, ',', absl::SkipWhitespace())) {
+    (options.onnx.*kSide.*kField).emplace_back(absl::StripAsciiWhitespace(name));
+  }
+  return true;
+}
+constexpr auto kOnnxInputs = &onnx::ExportOptions::inputs;
+constexpr auto kOnnxOutputs = &onnx::ExportOptions::outputs;
+
 bool SetSeed(Options& options, std::string_view value) {
   return absl::SimpleAtoi(value, &options.seed.emplace());
 }
@@ -164,6 +189,12 @@ constexpr Flag kFlags[] = {
     {kImport, "require-static", "", "Refuse unknown sizes", Switch<&Options::require_static>},
     {kLoad, "timings", "", "Print the time of each stage", Switch<&Options::timings>},
     {kLoad, "verbose", "", "(-v) Log the graph around each pass", Switch<&Options::verbose>},
+    {kImport, "opset", "13..21", "", SetOpset},
+    {kImport, "runtime", "onnxruntime|generic", "", SetRuntime},
+    {kImport, "inputs-as-nchw", "a,b", "", OnnxPorts<kOnnxInputs, &onnx::PortOptions::as_nchw>},
+    {kImport, "outputs-as-nchw", "a,b", "", OnnxPorts<kOnnxOutputs, &onnx::PortOptions::as_nchw>},
+    {kImport, "rename-inputs", "a,b", "", OnnxPorts<kOnnxInputs, &onnx::PortOptions::names>},
+    {kImport, "rename-outputs", "a,b", "", OnnxPorts<kOnnxOutputs, &onnx::PortOptions::names>},
     {kRun, "keep-unsupported", "", "", LoadSwitch<&LoadOptions::keep_unsupported>},
     {kRun, "require-static", "", "", Switch<&Options::require_static>},
     {kRun, "tolerance", "X", "", SetTolerance},
@@ -254,6 +285,8 @@ absl::Status CheckCombination(const Options& options) {
                 SpecOf(options.command).name, " MODEL");
   const bool onnx = options.emit == "onnx";
   INLET_REQUIRE(!onnx || !options.out.empty(), "--emit=onnx needs --out=FILE");
+  INLET_REQUIRE(onnx || !options.has_onnx_flag,
+                "--opset, --runtime and the flags that transpose or rename need --emit=onnx");
   INLET_REQUIRE(
       options.command != kImport || !options.emit.empty() || !options.out.ends_with(".onnx"),
       "--out names an ONNX file; add --emit=onnx");

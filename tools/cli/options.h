@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "frontend/frontend.h"
+#include "tools/onnx/export.h"
 
 namespace inlet::cli {
 
@@ -38,6 +39,8 @@ struct Options {
 
   std::string emit;  // Empty for the command's default.
   std::string out;
+  onnx::ExportOptions onnx;
+  bool has_onnx_flag = false;
 
   std::string feeds;
   std::string expect;

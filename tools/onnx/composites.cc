@@ -1,78 +1,110 @@
-#include "ops/composite/composite.h"
-#include "tools/onnx/kernels.h"
+#include "ops/composite/composites.h"
+
+#include <numbers>
+
 #include "tools/onnx/rules.h"
 
 namespace inlet::onnx {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kCounterparts[] = {
-    {"elu", "Elu"},           {"selu", "Selu"},    {"softplus", "Softplus"},
-    {"softsign", "Softsign"}, {"is_nan", "IsNaN"}, {"is_inf", "IsInf"}};
-
-// Null for a dtype that onnxruntime lacks; the composite's body may still run.
-Ref Try(std::string_view name, const Op& op, const Attributes& attributes = {}) {
-  if (Kernel::Of(name).Widen(op[0].dtype()) == DType::kUnknown) return {};
-  return Apply(name, {op[0], op[1], op[2], op[3], op[4]}, attributes);
+template <const composite::CompositeDef& kDefinition>
+bool Is(const Node& node) {
+  return IsInstance(node, kDefinition);
 }
 
-// Whether the operands after the first have the dtype of that, and these dimensions.
-bool HasParameters(const Op& op, int count, const Dims& dims) {
-  for (int i = 1; i < op.node.operand_count(); ++i) {
-    if (op.type(i).WithoutContent() != Type(op[0].dtype(), dims)) return false;
-  }
-  return op.node.operand_count() == count + 1;
+// For an operator with numbers as attributes, which ONNX rounds to float32.
+template <const composite::CompositeDef& kDefinition>
+bool IsBelowFloat64(const Node& node) {
+  return Is<kDefinition>(node) && node.operand(0).dtype() != DType::kFloat64;
 }
 
-Ref BatchNorm(const Op& op) {
-  if (op.attr("axis").i() != 1 || !HasParameters(op, 4, {op.type().dim(1)})) return {};
-  return Try("BatchNormalization", op, {{"epsilon", op.attr("epsilon")}});
+Refs LeakyRelu(const Op& op) {
+  return {Emit("LeakyRelu", {op[0]}, {{"alpha", composite::LeakyRelu(op.node).alpha()}})};
 }
 
-Ref LayerNorm(const Op& op) {
-  const int64_t axis = op.attr("axis").i();
-  const Dims& dims = op.type().dims();
-  if (axis < 0 || axis >= op.type().rank() ||
-      !HasParameters(op, 2, Dims(dims.begin() + axis, dims.end()))) {
-    return {};
-  }
-  return Try("LayerNormalization", op, {{"axis", axis}, {"epsilon", op.attr("epsilon")}});
+Refs Gelu(const Op& op) {
+  const char* approximation = composite::Gelu(op.node).approximate() ? "tanh" : "none";
+  return {Emit("Gelu", {op[0]}, {{"approximate", approximation}})};
+}
+
+bool IsExactGelu(const Node& node) {
+  const auto gelu = node.As<composite::Gelu>();
+  return gelu && !gelu->approximate();
+}
+
+// In the form that runtimes know from before opset 20, and fuse.
+Refs GeluByErf(const Op& op) {
+  const Ref gate = Emit("Add", {Emit("Erf", {Emit("Div", {op[0], std::numbers::sqrt2})}), 1});
+  return {Emit("Mul", {Emit("Mul", {op[0], gate}), 0.5})};
+}
+
+bool NormalizesAxisOne(const Node& node) {
+  return IsBelowFloat64<composite::kBatchNorm>(node) &&
+         composite::BatchNorm(node.attrs()).axis() == 1;
+}
+
+Refs BatchNorm(const Op& op) {
+  return op.writer.Apply("BatchNormalization", op.operands,
+                         {{"epsilon", composite::BatchNorm(op.node).epsilon()}});
+}
+
+Refs LayerNorm(const Op& op) {
+  const composite::LayerNorm norm(op.node);
+  return op.writer.Apply("LayerNormalization", op.operands,
+                         {{"axis", norm.axis()}, {"epsilon", norm.epsilon()}});
+}
+
+bool IsPositiveLrn(const Node& node) {
+  const composite::Lrn lrn(node.attrs());
+  return IsBelowFloat64<composite::kLrn>(node) && lrn.alpha() > 0 && lrn.beta() > 0;
 }
 
 // Ours runs along the last axis, and does not divide alpha by the size.
-Ref Lrn(Op op) {
-  const int64_t size = 2 * op.attr("depth_radius").i() + 1;
-  const double alpha = op.attr("alpha").f() * static_cast<double>(size);
-  if (op.type().rank() != 4 || !(alpha > 0 && op.attr("beta").f() > 0)) return {};
-  op.operands[0].real = MoveAxis(op[0], 4, 3, 1);
+Refs Lrn(const Op& op) {
+  const composite::Lrn lrn(op.node);
+  const int64_t size = 2 * lrn.depth_radius() + 1;
+  const double alpha = lrn.alpha() * static_cast<double>(size);
   const Ref result =
-      Try("LRN", op,
-          {{"size", size}, {"alpha", alpha}, {"beta", op.attr("beta")}, {"bias", op.attr("bias")}});
-  return result ? MoveAxis(result, 4, 1, 3) : result;
+      Emit("LRN", {MoveAxis(op[0], 4, 3, 1)},
+           {{"size", size}, {"alpha", alpha}, {"beta", lrn.beta()}, {"bias", lrn.bias()}});
+  return {MoveAxis(result, 4, 1, 3)};
 }
 
-Ref Blocks(std::string_view name, const Op& op) {
-  if (op.attr("layout").s() != "NCHW") return {};
-  return Try(name, op, {{"blocksize", op.attr("block_size")}});
+template <typename Blocks>
+bool IsNchw(const Node& node) {
+  const auto blocks = node.As<Blocks>();
+  return blocks && blocks->layout() == core::ImageLayout::kNchw;
 }
+
+Refs DepthToSpace(const Op& op) {
+  return {Emit("DepthToSpace", {op[0]},
+               {{"blocksize", composite::DepthToSpace(op.node).block_size()}})};
+}
+
+Refs SpaceToDepth(const Op& op) {
+  return {Emit("SpaceToDepth", {op[0]},
+               {{"blocksize", composite::SpaceToDepth(op.node).block_size()}})};
+}
+
+constexpr Rule kRules[] = {
+    {&core::kComposite, "Elu", nullptr, Is<composite::kElu>},
+    {&core::kComposite, "Selu", nullptr, IsBelowFloat64<composite::kSelu>},
+    {&core::kComposite, "Softplus", nullptr, Is<composite::kSoftplus>},
+    {&core::kComposite, "Softsign", nullptr, Is<composite::kSoftsign>},
+    {&core::kComposite, "IsNaN", nullptr, Is<composite::kIsNan>},
+    {&core::kComposite, "IsInf", nullptr, Is<composite::kIsInf>},
+    {&core::kComposite, "LeakyRelu", LeakyRelu, IsBelowFloat64<composite::kLeakyRelu>},
+    {&core::kComposite, "Gelu", Gelu, Is<composite::kGelu>},
+    {&core::kComposite, "Erf", GeluByErf, IsExactGelu},
+    {&core::kComposite, "BatchNormalization", BatchNorm, NormalizesAxisOne},
+    {&core::kComposite, "LayerNormalization", LayerNorm, IsBelowFloat64<composite::kLayerNorm>},
+    {&core::kComposite, "LRN", Lrn, IsPositiveLrn},
+    {&core::kComposite, "DepthToSpace", DepthToSpace, IsNchw<composite::DepthToSpace>},
+    {&core::kComposite, "SpaceToDepth", SpaceToDepth, IsNchw<composite::SpaceToDepth>},
+};
 
 }  // namespace
 
-Ref ExportComposite(const Op& op) {
-  if (composite::DefinitionOf(op.node) == nullptr) return {};
-  const std::string& name = op.attr("name").s();
-  for (const auto& [composite, counterpart] : kCounterparts) {
-    if (name == composite) return Try(counterpart, op);
-  }
-  if (name == "leaky_relu") return Try("LeakyRelu", op, {{"alpha", op.attr("alpha")}});
-  if (name == "gelu") {
-    return Try("Gelu", op, {{"approximate", op.attr("approximate").b() ? "tanh" : "none"}});
-  }
-  if (name == "lrn") return Lrn(op);
-  if (name == "batch_norm") return BatchNorm(op);
-  if (name == "layer_norm") return LayerNorm(op);
-  if (name == "depth_to_space") return Blocks("DepthToSpace", op);
-  if (name == "space_to_depth") return Blocks("SpaceToDepth", op);
-  return {};
-}
+absl::Span<const Rule> CompositeRules() { return kRules; }
 
 }  // namespace inlet::onnx

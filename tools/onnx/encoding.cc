@@ -4,10 +4,10 @@
 #include <iterator>
 #include <utility>
 
-#include "absl/log/check.h"
+#include "absl/log/log.h"
 #include "absl/strings/cord.h"
 #include "ir/status.h"
-#include "support/output_file.h"
+#include "tools/onnx/export.h"
 
 namespace inlet::onnx {
 namespace {
@@ -33,7 +33,7 @@ absl::Cord MoveWeightsOut(GraphProto& graph, const std::string& location) {
     if (tensor.raw_data().size() < kMinExternalBytes) continue;
     data.Append(std::string_view(zeros).substr(0, -data.size() % kExternalAlignment));
     const auto add = [&](const char* key, const absl::AlphaNum& value) {
-      TensorProto::Entry& entry = *tensor.add_external_data();
+      StringStringEntryProto& entry = *tensor.add_external_data();
       entry.set_key(key);
       entry.set_value(value.Piece());
     };
@@ -42,7 +42,7 @@ absl::Cord MoveWeightsOut(GraphProto& graph, const std::string& location) {
     add("length", tensor.raw_data().size());
     data.Append(tensor.raw_data());
     tensor.clear_raw_data();
-    tensor.set_is_external(true);
+    tensor.set_data_location(TensorProto::EXTERNAL);
   }
   return data;
 }
@@ -68,54 +68,58 @@ void Encode(const NamedAttribute& attribute, AttributeProto& proto) {
     case Attribute::Kind::kDType:
       return Encode({attribute.name, DataTypeNumber(value.dtype())}, proto);
     case Attribute::Kind::kInt:
-      proto.set_kind(AttributeProto::INT);
+      proto.set_type(AttributeProto::INT);
       return proto.set_i(value.i());
     case Attribute::Kind::kFloat:
-      proto.set_kind(AttributeProto::FLOAT);
+      proto.set_type(AttributeProto::FLOAT);
       return proto.set_f(static_cast<float>(value.f()));
     case Attribute::Kind::kString:
-      proto.set_kind(AttributeProto::STRING);
+      proto.set_type(AttributeProto::STRING);
       return proto.set_s(value.s());
     case Attribute::Kind::kTensor:
-      proto.set_kind(AttributeProto::TENSOR);
+      proto.set_type(AttributeProto::TENSOR);
       return Encode(value.tensor(), *proto.mutable_t());
+    case Attribute::Kind::kInts:
+      proto.set_type(AttributeProto::INTS);
+      return proto.mutable_ints()->Add(value.ints().begin(), value.ints().end());
+    case Attribute::Kind::kFloats:
+      proto.set_type(AttributeProto::FLOATS);
+      for (const double number : value.floats()) proto.add_floats(static_cast<float>(number));
+      return;
+    case Attribute::Kind::kStrings:
+      proto.set_type(AttributeProto::STRINGS);
+      return proto.mutable_strings()->Add(value.strings().begin(), value.strings().end());
     default:
-      CHECK(value.kind() == Attribute::Kind::kInts);
-      proto.set_kind(AttributeProto::INTS);
-      proto.mutable_ints()->Add(value.ints().begin(), value.ints().end());
+      LOG(FATAL) << "a rule made an attribute that ONNX has no kind for: " << attribute.name;
   }
 }
 
-void Encode(const std::string& name, const Type& type, ValueProto& proto) {
+void Encode(const std::string& name, const Type& type, ValueInfoProto& proto) {
   proto.set_name(name);
-  ValueProto::TensorType& tensor = *proto.mutable_type()->mutable_tensor();
-  tensor.set_data_type(DataTypeNumber(type.dtype()));
+  TypeProto::Tensor& tensor = *proto.mutable_type()->mutable_tensor_type();
+  tensor.set_elem_type(DataTypeNumber(type.dtype()));
   if (!type.has_rank()) return;
-  ValueProto::Dimensions& shape = *tensor.mutable_shape();
+  TensorShapeProto& shape = *tensor.mutable_shape();
   for (Dim dim : type.dims()) {
-    ValueProto::Dimension& dimension = *shape.add_dim();
     if (dim.is_static()) {
-      dimension.set_size(dim.value());
-    } else if (!dim.is_unknown()) {
-      dimension.set_symbol(dim.ToString());
+      shape.add_dim()->set_dim_value(dim.value());
+    } else {
+      shape.add_dim()->set_dim_param(dim.symbol_name());
     }
   }
 }
 
-absl::Status Write(ModelProto& model, const std::string& path, const ExportOptions& options) {
-  const auto fits = [&] {
-    return std::cmp_less_equal(model.ByteSizeLong(), options.max_file_bytes);
-  };
-  INLET_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Create(path, options.models));
+absl::Status Write(ModelProto& model, Sink& sink, int64_t max_bytes) {
+  const auto fits = [&] { return std::cmp_less_equal(model.ByteSizeLong(), max_bytes); };
   if (!fits()) {
-    INLET_ASSIGN_OR_RETURN(Sink * weights, file.AddSideFile(".data"));
+    INLET_ASSIGN_OR_RETURN(Sink * weights, sink.AddSideFile(kDataSuffix));
     Fill(*weights, MoveWeightsOut(*model.mutable_graph(), weights->name()));
   }
   absl::Cord content;
   INLET_REQUIRE(fits() && model.SerializeToString(&content), "even without its weights, the ONNX ",
-                "file would exceed ", options.max_file_bytes, " bytes; select fewer outputs");
-  Fill(file, content);
-  return file.Commit();
+                "file would exceed ", max_bytes, " bytes; select fewer outputs");
+  Fill(sink, content);
+  return absl::OkStatus();
 }
 
 }  // namespace inlet::onnx

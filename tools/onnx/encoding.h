@@ -6,7 +6,7 @@
 #include "absl/status/status.h"
 #include "ir/attribute.h"
 #include "ir/type.h"
-#include "tools/onnx/export.h"
+#include "support/sink.h"
 #include "tools/onnx/onnx.pb.h"
 
 // Our data as ONNX's messages, and those as files. No dtype here is complex.
@@ -15,10 +15,11 @@ namespace inlet::onnx {
 // `proto` shares the storage of `tensor`, which is no splat.
 void Encode(const Tensor& tensor, TensorProto& proto);
 void Encode(const NamedAttribute& attribute, AttributeProto& proto);
-void Encode(const std::string& name, const Type& type, ValueProto& proto);
+// Each size is a number or a symbol.
+void Encode(const std::string& name, const Type& type, ValueInfoProto& proto);
 
 // Moves the weights to a file of their own if the model is too large.
-absl::Status Write(ModelProto& model, const std::string& path, const ExportOptions& options);
+absl::Status Write(ModelProto& model, Sink& sink, int64_t max_bytes);
 
 }  // namespace inlet::onnx
 

@@ -10,6 +10,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/text/parser.h"
+#include "ops/composite/composites.h"
 #include "ops/core/builder.h"
 #include "tools/onnx/onnx.pb.h"
 
@@ -35,7 +36,7 @@ std::unique_ptr<Module> Parse(std::string_view text) {
 // Each name is defined once, and before its uses.
 void CheckNames(const GraphProto& graph, std::set<std::string> visible) {
   for (const TensorProto& tensor : graph.initializer()) visible.insert(tensor.name());
-  for (const ValueProto& input : graph.input()) visible.insert(input.name());
+  for (const ValueInfoProto& input : graph.input()) visible.insert(input.name());
   for (const NodeProto& node : graph.node()) {
     for (const std::string& name : node.input()) {
       EXPECT_TRUE(name.empty() || visible.contains(name)) << name;
@@ -43,15 +44,19 @@ void CheckNames(const GraphProto& graph, std::set<std::string> visible) {
     for (const AttributeProto& attribute : node.attribute()) CheckNames(attribute.g(), visible);
     for (const std::string& name : node.output()) EXPECT_TRUE(visible.insert(name).second) << name;
   }
-  for (const ValueProto& output : graph.output()) EXPECT_TRUE(visible.contains(output.name()));
+  for (const ValueInfoProto& output : graph.output()) EXPECT_TRUE(visible.contains(output.name()));
 }
 
-GraphProto Exported(const Module& module, const ExportOptions& options = {}) {
+ModelProto ExportedModel(const Module& module, const ExportOptions& options = {}) {
   EXPECT_EQ(Export(module, Path(), options), absl::OkStatus());
   ModelProto model;
   EXPECT_TRUE(model.ParseFromString(Read(Path())));
   CheckNames(model.graph(), {});
-  return model.graph();
+  return model;
+}
+
+GraphProto Exported(const Module& module, const ExportOptions& options = {}) {
+  return ExportedModel(module, options).graph();
 }
 
 // "Less If{Neg}{Identity}".
@@ -65,14 +70,15 @@ std::string Operators(const GraphProto& graph) {
 }
 
 // "x[n,3]".
-std::vector<std::string> Ports(const google::protobuf::RepeatedPtrField<ValueProto>& values) {
+std::vector<std::string> Ports(const google::protobuf::RepeatedPtrField<ValueInfoProto>& values) {
   std::vector<std::string> ports;
-  for (const ValueProto& value : values) {
-    const auto append = [](std::string* out, const ValueProto::Dimension& dim) {
-      *out += dim.has_size() ? absl::StrCat(dim.size()) : dim.symbol();
+  for (const ValueInfoProto& value : values) {
+    const auto append = [](std::string* out, const TensorShapeProto::Dimension& dim) {
+      *out += dim.has_dim_value() ? absl::StrCat(dim.dim_value()) : dim.dim_param();
     };
-    ports.push_back(absl::StrCat(
-        value.name(), "[", absl::StrJoin(value.type().tensor().shape().dim(), ",", append), "]"));
+    ports.push_back(
+        absl::StrCat(value.name(), "[",
+                     absl::StrJoin(value.type().tensor_type().shape().dim(), ",", append), "]"));
   }
   return ports;
 }
@@ -101,7 +107,7 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
   const std::pair<std::string_view, std::string_view> cases[] = {
       {"%y = max(%f, %f)", "Max"},
       {"%y = max(%l, %l)", "Less Where"},
-      {"%y = add(%h, %h)", "Cast Cast Add Cast"},
+      {"%y = add(%h, %h)", "Add"},
       {"%y = select(%b, %b, %b)", "Cast Cast Where Cast"},
       {"%y = cast(%i, dtype=bool)", "Equal Not"},
       {R"(%s = const int64[2] {3, 3}
@@ -122,34 +128,37 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
        "Shape Gather ReduceProd ReduceSum Cast Div"},
       {R"(%y = reduce(%f, kind="sum", axes=[], keep_dims=false))", "Identity"},
       {"%y = matmul(%f, %f, transpose_a=true, transpose_b=false)", "Gemm"},
-      {"%y = const float32[1000, 1000] {2.0}", "ConstantOfShape"},
+      {"%y = const float32[1000, 1000] {2.0}", "Expand"},
       {R"(%y = conv(%nchw, %filter, layout="NCHW", filter_layout="OIHW", groups=1,
                     strides=[2, 2], dilations=[1, 1], same=true))",
        "Conv"},
       {R"(%y = pool(%nhwc, layout="NHWC", kind="max", size=[2, 2], strides=[2, 2],
                     dilations=[1, 1], pad_low=[0, 0], pad_high=[0, 0]))",
-       "Transpose LessOrEqual Where MaxPool Transpose"},
+       "Transpose MaxPool Transpose"},
       {R"(%s = const int64[2] {16, 16}
           %y = resize(%nhwc, %s, layout="NHWC", method="nearest", coordinates="half_pixel"))",
        "Resize"},
       {R"(%z = fft(%f, kind="real", axis=1)
           %y = imag(%z))",
-       "Unsqueeze DFT Squeeze Gather"},
+       "Unsqueeze Unsqueeze DFT Squeeze Gather"},
       {R"(%y = composite(%f, name="is_nan") body(%x) {
             %differs = ne(%x, %x)
             yield %differs
           })",
        "IsNaN"},
+      // A name is believed only if the attributes and the body are those of its definition.
       {R"(%y = composite(%f, name="leaky_relu", alpha=[0.5]) body(%x) {
             %e = exp(%x)
             yield %e
           })",
        "Exp"},
       {R"(%y = composite(%f, name="elu") body(%x) {
-            %e = exp(%x)
+            %e = neg(%x)
             yield %e
           })",
-       "Exp"},
+       "Neg"},
+      {"%y = expand_dims(%f, axes=[1, 2])", "Unsqueeze Unsqueeze"},
+      {"%z = complex(%f, %f)\n%w = neg(%z)\n%y = imag(%w)", "Neg"},
       {R"(%y = if(%p) then {
             %e = exp(%f)
             yield %e
@@ -204,15 +213,127 @@ variable "weight" float32[] as %weight: float32[]
 output "y" %y
 output "again" %y
 output "x" %x
-output "weight" %c
+output "weight" %weight
+output "calls" %c
 assign "calls" %more)"));
   EXPECT_THAT(Ports(graph.input()), ElementsAre("x[batch,3]", "odd\\xff[]", "calls[]", "weight[]"));
-  EXPECT_THAT(Ports(graph.output()), ElementsAre("y[2 * batch,3]", "again[2 * batch,3]",
-                                                 "x[batch,3]", "weight#1[]", "calls/updated[]"));
+  EXPECT_THAT(Ports(graph.output()), ElementsAre("y[y_0,3]", "again[y_0,3]", "x[batch,3]",
+                                                 "weight[]", "calls#1[]", "calls/updated[]"));
   EXPECT_EQ(Operators(graph), "Concat Add Identity Identity");
   EXPECT_EQ(graph.node(0).name(), "joined");
   EXPECT_EQ(graph.initializer(0).name(), "calls");
   EXPECT_EQ(graph.initializer(0).raw_data(), std::string_view("\7\0\0\0", 4));
+}
+
+TEST(ExportTest, LeavesOutTheWorkaroundsForOtherRuntimes) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"%y = max(%l, %l)", "Max"},
+      {"%y = select(%b, %b, %b)", "Where"},
+      {"%y = sigmoid(%f)", "Sigmoid"},
+      {"%y = erf(%d)", "Erf"},
+      {"%y = rem(%l, %l)", "Mod"},
+      {"%y = cast(%h, dtype=int32)", "Cast"},
+      {R"(%y = reduce(%f, kind="max", axes=[1], keep_dims=false))", "ReduceMax"},
+  };
+  for (const auto& [program, operators] : cases) {
+    const ExportOptions generic = {.target = {.runtime = Runtime::kGeneric}};
+    EXPECT_EQ(Operators(Exported(*Computing(program), generic)), operators) << program;
+    EXPECT_NE(Operators(Exported(*Computing(program))), operators) << program;
+  }
+}
+
+TEST(ExportTest, KeepsSigmoidWhereItsErrorIsLost) {
+  const auto operators = [](std::string_view last) {
+    return Operators(Exported(*Computing(absl::StrCat(R"(%s = sigmoid(%f)
+        %m = matmul(%s, %f, transpose_a=false, transpose_b=true)
+        %y = )",
+                                                      last, "(%m)"))));
+  };
+  EXPECT_EQ(operators("sqrt"), "Sigmoid Gemm Sqrt");
+  EXPECT_EQ(operators("log"), "Neg Exp Add Div Gemm Log");
+}
+
+TEST(ExportTest, ChoosesTheOpsetAndTheOldestFormatThatHasIt) {
+  const auto versions = [](std::string_view program, int opset) {
+    const ModelProto model = ExportedModel(*Computing(program), {.target = {opset}});
+    return absl::StrCat(model.opset_import(0).version(), " ", model.ir_version());
+  };
+  EXPECT_EQ(versions("%y = exp(%f)", 0), "17 8");
+  EXPECT_EQ(versions("%y = xor(%i, %i)", 0), "18 8");
+  EXPECT_EQ(versions("%y = exp(%f)", 13), "13 7");
+  EXPECT_EQ(versions("%y = exp(%f)", 19), "19 9");
+  EXPECT_EQ(versions("%y = exp(%f)", 21), "21 10");
+  const absl::Status refusal =
+      Export(*Computing(R"(%y = xor(%i, %i) from "mask")"), Path(), {.target = {17}});
+  EXPECT_THAT(refusal.message(), HasSubstr("opset 17 cannot express BitwiseXor in node 'mask'"));
+  EXPECT_THAT(Diagnostic::Of(refusal).hints(), ElementsAre(Hint{Option::kOpset, "18"}));
+  EXPECT_THAT(Export(*Computing("%y = exp(%f)"), Path(), {.target = {12}}).message(),
+              HasSubstr("from 13 to 21"));
+}
+
+TEST(ExportTest, SpellsOutCompositesThatAnOpsetLacks) {
+  Module module(Level::kCore);
+  core::Builder b(module);
+  const Value x = module.AddInput("x", Type(DType::kFloat32, {2, 3}));
+  const Value ones = b.Full({3}, 1, x.dtype());
+  const Value gelu = composite::Apply1(b, composite::kGelu, {x}, {{"approximate", false}});
+  module.SetOutputs({"y"}, {composite::Apply1(b, composite::kLayerNorm, {gelu, ones, ones},
+                                              {{"axis", 1}, {"epsilon", 0.1}})});
+  const auto operators = [&](int opset) {
+    return Operators(Exported(module, {.target = {opset, Runtime::kGeneric}}));
+  };
+  EXPECT_EQ(operators(20), "Gelu LayerNormalization");
+  EXPECT_EQ(operators(17), "Div Erf Add Mul Mul LayerNormalization");
+  EXPECT_THAT(operators(16), testing::StartsWith("Div Erf Add Mul Mul ReduceMean Sub"));
+  EXPECT_TRUE(module.outputs()[0].DefinedBy(core::kComposite));
+}
+
+TEST(ExportTest, TransposesAndRenamesTheInterface) {
+  const std::unique_ptr<Module> module = Parse(R"(
+input "image:0" %x: float32[n, 8, 6, 3]
+input "gain" %gain: float32[]
+%scaled = mul(%x, %gain)
+%y = pool(%scaled, layout="NHWC", kind="max", size=[2, 2], strides=[2, 2], dilations=[1, 1], same=true)
+output "y" %y)");
+  const GraphProto graph = Exported(*module, {.inputs = {.as_nchw = {"image"}, .names = {"a", "b"}},
+                                              .outputs = {.as_nchw = {"y"}, .names = {"c"}}});
+  EXPECT_THAT(Ports(graph.input()), ElementsAre("a[n,3,8,6]", "b[]"));
+  EXPECT_THAT(Ports(graph.output()), ElementsAre("c[n,3,4,3]"));
+  EXPECT_EQ(Operators(graph), "Mul MaxPool");
+  const std::pair<PortOptions, std::string_view> mistakes[] = {
+      {{.as_nchw = {"imag:0"}}, "did you mean 'image:0'"},
+      {{.as_nchw = {"gain"}}, "four axes"},
+      {{.names = {"a"}}, "2 inputs, but there are 1"},
+      {{.names = {"a", ""}}, "is empty"},
+      {{.names = {"a", "y"}}, "the name 'y'"}};
+  for (const auto& [inputs, message] : mistakes) {
+    EXPECT_THAT(Export(*module, Path(), {.inputs = inputs}).message(), HasSubstr(message));
+  }
+}
+
+// ONNX's checker rejects a plain tensor without a shape.
+TEST(ExportTest, MakesAnOutputOfUnknownRankOptional) {
+  const std::unique_ptr<Module> module = Parse(R"(
+input %x: float32[6]
+input %shape: int64[rank]
+%y = reshape(%x, %shape)
+output %y)");
+  const GraphProto graph = Exported(*module);
+  EXPECT_EQ(Operators(graph), "Reshape Optional");
+  EXPECT_FALSE(graph.output(0).type().has_tensor_type());
+  EXPECT_EQ(graph.output(0).type().optional_type().elem_type().tensor_type().elem_type(), 1);
+  EXPECT_THAT(Export(*module, Path(), {.target = {14}}).message(),
+              HasSubstr("unknown rank of 'y'"));
+}
+
+TEST(ExportTest, NotesRandomNumbers) {
+  std::vector<std::string> notes;
+  const ExportOptions options = {
+      .note = [&](const Diagnostic& note) { notes.push_back(note.text()); }};
+  Exported(*Computing("%y = exp(%f)"), options);
+  Exported(*Computing(R"(%y = random(%l, dtype=float32, distribution="normal") from "noise")"),
+           options);
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("'noise' (random) draws random numbers")));
 }
 
 TEST(ExportTest, MovesWeightsOutOfALargeModel) {
@@ -239,7 +360,7 @@ TEST(ExportTest, MovesWeightsOutOfALargeModel) {
   }
   EXPECT_THAT(place, ElementsAre("location=model.onnx.data", "offset=12288", "length=12000"));
   EXPECT_EQ(Read(DataPath(Path())).substr(12288), weights[1].bytes());
-  EXPECT_FALSE(graph.initializer(2).is_external());
+  EXPECT_FALSE(graph.initializer(2).has_data_location());
   EXPECT_THAT(Export(module, Path(), {.max_file_bytes = 10}).message(), HasSubstr("exceed 10"));
 }
 
@@ -257,7 +378,7 @@ TEST(ExportTest, RefusesAndLeavesTheFileAlone) {
        "cannot export node 'inner'"},
       {R"(%y = call(%f, callee="Mine") : float32[2])", "ONNX has no operator 'Mine'"},
       {"%y = complex(%f, %f)", "no complex tensors"},
-      {"%z = complex(%f, %f)\n%t = tan(%z)\n%y = real(%t)", "no complex tan"},
+      {"%z = complex(%f, %f)\n%t = tan(%z)\n%y = real(%t)", "no complex 'tan'"},
   };
   std::ofstream(Path()) << "before";
   for (const auto& [program, message] : cases) {

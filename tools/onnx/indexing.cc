@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <array>
 
-#include "ir/status.h"
+#include "absl/strings/str_cat.h"
+#include "passes/rewrite/match.h"
 #include "tools/onnx/rules.h"
 
 namespace inlet::onnx {
@@ -15,94 +15,86 @@ bool IsNonNegative(Value indices) {
     }
     return true;
   }
-  return std::ranges::any_of(std::array{&core::kIota, &core::kNonZero, &core::kArgReduce},
-                             [&](const OpDef* op) { return indices.DefinedBy(*op) != nullptr; });
+  return IsAnyOf(*indices.node(), {&core::kIota, &core::kNonZero, &core::kArgReduce});
 }
 
 // Operand 1. ONNX would count a negative index from the end, so it becomes one that is too large.
 Ref Indices(const Op& op) {
   const Ref indices = Cast(op[1], DType::kInt64);
-  return IsNonNegative(op.node.operand(1)) ? indices : Where(indices < 0, kEnd, indices);
+  if (IsNonNegative(op.node.operand(1))) return indices;
+  return Emit("Where", {Emit("Less", {indices, 0}), kEnd, indices});
 }
 
-Ref RefuseUnknownShape(const Op& op) {
-  op.emitter.Fail(
-      Invalid("too little is known of its operands' shapes; state those of the inputs"));
-  return op[0];
-}
-
-Ref ExportGather(const Op& op) {
-  const int64_t axis = op.attr("axis").i();
-  const int64_t batch = op.attr("batch_dims").i();
-  if (batch == 0) return Gather(op[0], Indices(op), axis);
-  if (!op.result().has_rank()) return RefuseUnknownShape(op);
+Refs ExportGather(const Op& op) {
+  const int64_t axis = core::Gather(op.node).axis();
+  const int64_t batch = core::Gather(op.node).batch_dims();
+  if (batch == 0) return {Gather(op[0], Indices(op), axis)};
+  if (!op.type(0).has_rank() || !op.type(1).has_rank()) return op.RefuseUnknownShape();
   // GatherND indexes the axis after the batch, and leaves the axes of the indices there.
   const Ref x = MoveAxis(op[0], op.type().rank(), axis, batch);
-  const Ref picked = Apply("GatherND", {x, Unsqueeze(Indices(op), {-1})}, {{"batch_dims", batch}});
-  Ints order = Sequence(0, op.result().rank());
+  const Ref picked = Emit("GatherND", {x, Unsqueeze(Indices(op), {-1})}, {{"batch_dims", batch}});
+  Ints order = Sequence(0, op.type().rank() - 1 + op.type(1).rank() - batch);
   const auto skipped = order.begin() + op.type(1).rank();
   std::rotate(order.begin() + batch, skipped, skipped + (axis - batch));
-  return Transpose(picked, order);
+  return {Transpose(picked, order)};
 }
 
-// ONNX needs at least one coordinate.
-Ref GatherNd(Ref x, Ref indices, const Type& type) {
-  if (type.dim(-1) != 0) return Apply("GatherND", {x, indices});
-  return Apply("GatherND",
-               {Unsqueeze(x, {0}), Pad(indices, type.rank(), {type.rank() - 1}, Ints{0, 1}, 0)});
+// ONNX needs at least one coordinate, so without any, `x` gets an axis for the coordinate 0.
+Refs GatherNd(const Op& op) {
+  if (op.type(1).dim(-1) != 0) return {Emit("GatherND", {op[0], Indices(op)})};
+  Ints pads(size_t{2} * op.type(1).rank());
+  pads.back() = 1;
+  return {Emit("GatherND", {Unsqueeze(op[0], {0}), Emit("Pad", {Indices(op), pads})})};
+}
+
+bool ScattersRows(const Node& node) {
+  const core::ScatterNd scatter(node);
+  return scatter.x().rank() == 2 && scatter.indices().rank() == 2 && scatter.indices().dim(1) == 1;
 }
 
 // ScatterND may apply updates at once and in any order. ScatterElements takes them in turn.
-Ref ScatterNd(const Op& op) {
-  if (!op.type(1).dim(-1).is_static()) return RefuseUnknownShape(op);
-  const int64_t depth = op.type(1).dim(-1).value();
-  const auto count = [](Ref sizes) { return Reduce("ReduceProd", sizes, {0}, true); };
-  const Ref grid = ShapeOf(op[0], op.type(), 0, depth);
-  const Ref width = count(ShapeOf(op[0], op.type(), depth));
-  const Ref rows = GatherNd(Reshape(Iota(count(grid)), grid), Indices(op), op.type(1));
-  const Ref column = Reshape(rows, Ints{-1, 1});
-  const Ref shape = Concat({ShapeOf(column, {}, 0, 1), width});
-  const Ref x = Reshape(op[0], Concat({count(grid), width}));
-  const Ref places = Apply("Expand", {column, shape});
-  const Ref updates = Reshape(op[2], shape);
-  const auto scatter = [&](Ref into, Ref values, std::string_view reduction) {
-    return Apply("ScatterElements", {into, places, values}, {{"reduction", reduction}});
-  };
-  const std::string& combine = op.attr("combine").s();
-  Ref result = scatter(x, updates, combine == "replace" ? "none" : combine);
-  if (IsFloat(x.dtype()) && (combine == "min" || combine == "max")) {
-    result = result + scatter(NanOrZero(x), NanOrZero(updates), "add");
+Refs ScatterRows(const Op& op) {
+  const core::Combine combine = core::ScatterNd(op.node).combine();
+  Attributes reduction;
+  if (combine != core::Combine::kReplace) {
+    const bool compares = combine == core::Combine::kMin || combine == core::Combine::kMax;
+    op.writer.NeedOpset(compares ? 18 : 16, absl::StrCat("a scatter by ", Spelling(combine)));
+    reduction.Set("reduction", Spelling(combine));
   }
-  return Reshape(result, ShapeOf(op[0], op.type()));
+  const Ref places = Emit("Expand", {Indices(op), ShapeOf(op[2], op.type(2))});
+  return {Emit("ScatterElements", {op[0], places, op[2]}, reduction)};
 }
 
-Ref Put(const Op& op) {
+// With zeros at the end of each axis.
+Ref PadTo(Ref x, Ref shape) {
+  const Ref missing = Emit("Sub", {shape, ShapeOf(x)});
+  return Emit("Pad", {x, Concat({Emit("Mul", {missing, 0}), missing})});
+}
+
+Refs Put(const Op& op) {
   Ref buffer = op[0];
   Ref row = Unsqueeze(op[2], {0});
   const bool ranked = op.type().has_rank() && op.type(2).has_rank();
   if (!ranked || op.result().dims() != op.type().dims()) {
-    const Ref rows = op.attr("grow").b() ? Unsqueeze(op[1], {0}) + 1 : Like(row, Ints{0});
-    buffer = PadTo(buffer, Max(ShapeOf(buffer), Concat({rows, ShapeOf(op[2], op.type(2))})));
+    const Ref rows = core::Put(op.node).grow()
+                         ? Emit("Add", {Unsqueeze(Cast(op[1], DType::kInt64), {0}), 1})
+                         : Like(row, Ints{0});
+    buffer = PadTo(buffer, Larger(ShapeOf(buffer), Concat({rows, ShapeOf(op[2], op.type(2))})));
   }
   if (!ranked ||
       !std::ranges::equal(absl::MakeConstSpan(op.result().dims()).subspan(1), op.type(2).dims())) {
     row = PadTo(row, Concat({Ints{1}, ShapeOf(buffer, {}, 1)}));
   }
-  return Apply("ScatterND", {buffer, Unsqueeze(Indices(op), {0, 1}), row});
-}
-
-Ref NonZero(const Op& op) {
-  const Ref indices = Transpose(Apply("NonZero", {op[0]}), {1, 0});
-  // onnxruntime gives a scalar one coordinate.
-  return op.type().rank() > 0 ? indices : Slice(indices, 1, Ints{0}, ShapeOf(ShapeOf(op[0])));
+  return {Emit("ScatterND", {buffer, Unsqueeze(Indices(op), {0, 1}), row})};
 }
 
 constexpr Rule kRules[] = {
-    {&core::kGather, ExportGather},
-    {&core::kGatherNd, [](const Op& op) { return GatherNd(op[0], Indices(op), op.type(1)); }},
-    {&core::kScatterNd, ScatterNd},
-    {&core::kPut, Put},
-    {&core::kNonZero, NonZero},
+    {&core::kGather, "Gather", ExportGather},
+    {&core::kGatherNd, "GatherND", GatherNd},
+    {&core::kScatterNd, "ScatterElements", ScatterRows, ScattersRows},
+    {&core::kPut, "ScatterND", Put},
+    {&core::kNonZero, "NonZero",
+     [](const Op& op) -> Refs { return {Transpose(Emit("NonZero", {op[0]}), {1, 0})}; }},
 };
 
 }  // namespace
@@ -111,12 +103,12 @@ absl::Span<const Rule> IndexingRules() { return kRules; }
 
 Ref PutRows(const Node& put, Ref buffer, Ref rows) {
   const Ref count = ShapeOf(rows, {}, 0, 1);
-  if (!put.attr("grow").b()) {
-    rows.emitter().StopIf(ShapeOf(buffer, {}, 0, 1) < count, "the list is too short");
+  if (!core::Put(put).grow()) {
+    rows.writer().StopIf(Emit("Less", {ShapeOf(buffer, {}, 0, 1), count}), "the list is too short");
   }
-  const Ref rest = Slice(buffer, 0, count, Ints{kEnd});
+  const Ref rest = Emit("Slice", {buffer, count, Ints{kEnd}, Ints{0}});
   if (put.result().rank() == 1) return Concat({rows, rest});
-  const Ref row = Max(ShapeOf(rows, {}, 1), ShapeOf(rest, {}, 1));
+  const Ref row = Larger(ShapeOf(rows, {}, 1), ShapeOf(rest, {}, 1));
   const auto widened = [&](Ref x) { return PadTo(x, Concat({ShapeOf(x, {}, 0, 1), row})); };
   return Concat({widened(rows), widened(rest)});
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "tools/onnx/rules.h"
 
@@ -6,58 +7,21 @@ namespace inlet::onnx {
 namespace {
 
 Refs Assert(const Op& op) {
-  const Tensor* known = op[0].constant();
-  op.emitter.StopIf(known != nullptr ? Like(op[0], known->IntAt(0) == 0) : ~op[0],
-                    op.attr("message").s());
+  op.writer.StopIf(Emit("Not", {op[0]}), core::Assert(op.node).message());
   return {};
 }
 
-Ref Random(const Op& op) {
+Refs Random(const Op& op) {
   const DType dtype = op.result().dtype();
-  const Ref zero = Precise(Cast(Like(op[0], 0), dtype));
-  const Ref zeros = Apply("Expand", {zero, op[0]});
-  if (op.attr("distribution").s() == "normal") return Apply("RandomNormalLike", {zeros});
+  const Ref zero = Cast(Like(op[0], 0), dtype == DType::kFloat64 ? dtype : DType::kFloat32);
+  const Ref zeros = Emit("Expand", {zero, op[0]});
+  if (core::Random(op.node).distribution() == core::Distribution::kNormal) {
+    return {Emit("RandomNormalLike", {zeros})};
+  }
   // Multiples of the precision at 1, so that 1 + u stays below 2.
-  const double steps = dtype == DType::kFloat64   ? 0x1p52
-                       : dtype == DType::kFloat32 ? 0x1p23
-                       : dtype == DType::kFloat16 ? 0x1p10
-                                                  : 0x1p7;
-  return Min(Floor(Apply("RandomUniformLike", {zeros}) * steps), steps - 1) / steps;
-}
-
-Ref EnsureShape(const Op& op) {
-  const Ref shape = ShapeOf(op[0], op.type());
-  if (!op.type().has_rank()) {
-    op.emitter.StopIf(~Equal(ShapeOf(shape), ShapeOf(op[1], op.type(1))), "unexpected rank");
-  }
-  const Tensor* wanted = op[1].constant();
-  if (wanted == nullptr || std::ranges::count(wanted->ToInts(), -1) < wanted->size()) {
-    op.emitter.StopIf(~(Equal(shape, op[1]) | (op[1] < 0)), "unexpected shape");
-  }
-  return op[0];
-}
-
-// onnxruntime cannot work out a -1 beside a 0, so the result's static sizes are put to use.
-Ref ExportReshape(const Op& op) {
-  Ints known;
-  for (Dim dim : op.result().dims()) known.push_back(dim.is_static() ? dim.value() : -1);
-  const auto open = std::ranges::count(known, -1);
-  if (op.result().has_rank() && (open == 0 || (open == 1 && std::ranges::count(known, 0) == 0))) {
-    return Reshape(op[0], known);
-  }
-  if (const Dims* sizes = op.type(1).content()) {
-    const auto missing = std::ranges::find(*sizes, Dim(-1)) - sizes->begin();
-    if (missing < std::ssize(known) && known[missing] >= 0) {
-      return Reshape(op[0], Where(op[1] < 0, known, op[1]));
-    }
-  }
-  return Reshape(op[0], op[1]);
-}
-
-Ref ExportConcat(const Op& op) {
-  Refs values;
-  for (const Parts& operand : op.operands) values.push_back(operand.real);
-  return op.emitter.Apply("Concat", values, {{"axis", op.attr("axis")}})[0];
+  const double steps = std::ldexp(1, FractionBits(dtype));
+  const Ref step = Emit("Floor", {Emit("Mul", {Emit("RandomUniformLike", {zeros}), steps})});
+  return {Emit("Div", {Smaller(step, steps - 1), steps})};
 }
 
 template <typename Predicate>
@@ -65,57 +29,100 @@ bool AllKnown(Ref vector, Predicate holds) {
   return vector.constant() != nullptr && std::ranges::all_of(vector.constant()->ToInts(), holds);
 }
 
-Ref ExportSlice(const Op& op) {
-  const Ints& axes = op.attr("axes").ints();
-  if (axes.empty()) return op[0];
-  const Ref starts = op[1], steps = op[3];
-  Ref stops = op[2];
-  const bool forward = AllKnown(steps, [](int64_t step) { return step > 0; });
-  if (!forward && !(AllKnown(starts, [](int64_t start) { return start >= -1; }) &&
-                    AllKnown(stops, [](int64_t stop) { return stop < INT32_MAX; }))) {
-    // Backwards, ONNX takes an element from a start before the axis, and onnxruntime reads a stop
-    // at the largest integer as one before the axis.
-    const Ref sizes = Entries(ShapeOf(op[0], op.type()), axes);
-    stops = Where((steps < 0) & (starts + sizes < 0), 0, Min(stops, sizes));
+Refs EnsureShape(const Op& op) {
+  const Ref shape = ShapeOf(op[0], op.type());
+  if (!op.type().has_rank()) {
+    const Ref same_rank = Emit("Equal", {ShapeOf(shape), ShapeOf(op[1], op.type(1))});
+    op.writer.StopIf(Emit("Not", {same_rank}), "unexpected rank");
   }
-  const bool unit = AllKnown(steps, [](int64_t step) { return step == 1; });
-  return Apply("Slice", {op[0], starts, stops, axes, unit ? Ref() : steps});
+  if (!AllKnown(op[1], [](int64_t size) { return size == -1; })) {
+    const Ref fits = Emit("Or", {Emit("Equal", {shape, op[1]}), Emit("Less", {op[1], 0})});
+    op.writer.StopIf(Emit("Not", {fits}), "unexpected shape");
+  }
+  return {op[0]};
 }
 
-Ref ExportPad(const Op& op) {
-  if (op.type().rank() == 0) return op[0];
-  const std::string& mode = op.attr("mode").s();
-  if (mode != "symmetric") {
-    return Apply("Pad", {op[0], Concat({op[1], op[2]}), op[3]}, {{"mode", mode}});
+// Before `allowzero`, a size of 0 stands for the input's size along the same axis. So the input
+// first gets an axis for each size, which is empty where that is 0.
+Ref ReshapeInOpset13(Ref x, Ref sizes) {
+  const Ref ones = Emit("Expand", {Like(sizes, 1), ShapeOf(sizes)});
+  const Ref flat = Emit("Reshape", {x, Concat({ones, Ints{-1}})});
+  const Ref zeros_and_ones = Cast(Cast(sizes, DType::kBool), DType::kInt64);
+  return Emit("Reshape", {Emit("Expand", {flat, Concat({zeros_and_ones, Ints{1}})}), sizes});
+}
+
+// A constant shape if the result's type allows: its unknown sizes are either all 0, which copies
+// the input's, or one -1. Both together would be ambiguous for an empty tensor.
+Refs Reshape(const Op& op) {
+  Ints known;
+  bool copies = true;
+  for (const Dim dim : op.result().dims()) {
+    copies &= dim.is_static() || dim == op.type().dim(std::ssize(known));
+    known.push_back(dim.is_static() ? dim.value() : -1);
   }
-  Ref x = op[0];
-  for (int axis = 0; axis < op.type().rank(); ++axis) {
-    if (op.result().dim(axis) == op.type().dim(axis)) continue;
-    const Ref size = SizeOf(op[0], op.type(), axis);
-    const Ref low = Entries(op[1], {axis});
-    const Ref place = Iota(low + size + Entries(op[2], {axis})) - low;
-    x = Gather(x, Min(Max(place, -1 - place), 2 * size - 1 - place), axis);
+  if (op.result().has_rank() && std::ranges::count(known, 0) == 0) {
+    if (std::ranges::count(known, -1) <= 1) return {Emit("Reshape", {op[0], known})};
+    if (copies) {
+      std::ranges::replace(known, -1, 0);
+      return {Emit("Reshape", {op[0], known})};
+    }
   }
-  return x;
+  Ref sizes = op[1];
+  if (const Dims* content = op.type(1).content()) {
+    // ONNX cannot work out a -1 beside a 0, so it is replaced if the type tells its size.
+    const auto missing = std::ranges::find(*content, Dim(-1)) - content->begin();
+    if (missing < std::ssize(known) && known[missing] >= 0) {
+      sizes = Emit("Where", {Emit("Less", {sizes, 0}), known, sizes});
+    }
+  }
+  if (op.writer.target().opset < 14) return {ReshapeInOpset13(op[0], sizes)};
+  return {Emit("Reshape", {op[0], sizes}, {{"allowzero", true}})};
+}
+
+Refs Slice(const Op& op) {
+  const Ints& axes = core::Slice(op.node).axes();
+  if (axes.empty()) return {op[0]};
+  const Ref starts = op[1], steps = op[3];
+  Ref stops = op[2];
+  if (!AllKnown(steps, [](int64_t step) { return step > 0; }) &&
+      !AllKnown(starts, [](int64_t start) { return start >= -1; })) {
+    // Backwards from a start before the axis, ONNX takes the first element and core takes none.
+    const Ref from_end = Emit("Add", {Smaller(starts, 0), Gather(ShapeOf(op[0], op.type()), axes)});
+    const Ref none = Emit("And", {Emit("Less", {steps, 0}), Emit("Less", {from_end, 0})});
+    stops = Emit("Where", {none, 0, stops});
+  }
+  const bool unit = AllKnown(steps, [](int64_t step) { return step == 1; });
+  return {Emit("Slice", {op[0], starts, stops, axes, unit ? Ref() : steps})};
+}
+
+Refs Pad(const Op& op) {
+  if (op.type().rank() == 0) return {op[0]};
+  const std::string_view mode = Spelling(core::Pad(op.node).mode());
+  return {Emit("Pad", {op[0], Concat({op[1], op[2]}), op[3]}, {{"mode", mode}})};
 }
 
 constexpr Rule kRules[] = {
-    {.op = &core::kAssert, .formulas = Assert},
-    {.op = &core::kBroadcast, .counterpart = "Expand"},
-    {.op = &core::kTile, .counterpart = "Tile"},
-    {&core::kRandom, Random},
-    {&core::kShape, [](const Op& op) { return ShapeOf(op[0], op.type()); }},
-    {&core::kEnsureShape, EnsureShape},
-    {&core::kReshape, ExportReshape},
-    {&core::kSqueeze, [](const Op& op) { return Squeeze(op[0], op.attr("axes").ints()); }},
-    {&core::kExpandDims, [](const Op& op) { return Unsqueeze(op[0], op.attr("axes").ints()); }},
-    {&core::kBitcast, ExportBitcast},
-    {&core::kTranspose,
-     [](const Op& op) { return Transpose(op[0], op.attr("permutation").ints()); }},
-    {&core::kConcat, ExportConcat},
-    {&core::kSlice, ExportSlice},
-    {&core::kPad, ExportPad},
-    {&core::kIota, [](const Op& op) { return Apply("Range", {0, op[0], 1}); }},
+    {&core::kBroadcast, "Expand"},
+    {&core::kTile, "Tile"},
+    {&core::kAssert, "", Assert},
+    {&core::kRandom, "", Random},
+    {&core::kEnsureShape, "", EnsureShape},
+    {&core::kReshape, "Reshape", Reshape},
+    {&core::kSlice, "Slice", Slice},
+    {&core::kPad, "Pad", Pad,
+     [](const Node& node) { return core::Pad(node).mode() != core::PadMode::kSymmetric; }},
+    {&core::kShape, "Shape", [](const Op& op) -> Refs { return {ShapeOf(op[0], op.type())}; }},
+    {&core::kIota, "Range", [](const Op& op) { return EmitAll("Range", {0, op[0], 1}); }},
+    {&core::kSqueeze, "Squeeze",
+     [](const Op& op) -> Refs { return {Squeeze(op[0], core::Squeeze(op.node).axes())}; }},
+    {&core::kExpandDims, "Unsqueeze",
+     [](const Op& op) -> Refs { return {Unsqueeze(op[0], core::ExpandDims(op.node).axes())}; }},
+    {&core::kTranspose, "Transpose",
+     [](const Op& op) -> Refs {
+       return {Transpose(op[0], core::Transpose(op.node).permutation())};
+     }},
+    {&core::kConcat, "Concat",
+     [](const Op& op) { return op.writer.Apply("Concat", op.operands, op.node.attrs()); }},
 };
 
 }  // namespace

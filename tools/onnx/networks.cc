@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cfloat>
 
 #include "ops/core/window.h"
 #include "tools/onnx/rules.h"
@@ -9,35 +8,18 @@ namespace {
 
 using core::Window;
 
-// onnxruntime fuses a Transpose into MatMul. The result lacks float64, and cannot broadcast if the
-// Transpose moved the first axis.
-bool MayFuseBadly(const Op& op) {
-  const auto batch = [&](int i) {
-    return Dims(op.type(i).dims().begin(), op.type(i).dims().end() - 2);
-  };
-  const auto moves_first_axis = [](Value operand) {
-    const Node* transpose = operand.DefinedBy(core::kTranspose);
-    return transpose != nullptr && transpose->attr("permutation").ints()[0] == 1;
-  };
-  return op[0].dtype() == DType::kFloat64 ||
-         (op.type(0).rank() == op.type(1).rank() && batch(0) != batch(1) &&
-          std::ranges::any_of(op.node.operands(), moves_first_axis));
-}
-
-Ref MatMul(const Op& op) {
-  const bool flip_a = op.attr("transpose_a").b();
-  const bool flip_b = op.attr("transpose_b").b();
-  const bool unfused = IsFloat(op[0].dtype()) && MayFuseBadly(op);
-  if ((flip_a || flip_b || unfused) && op.result().rank() == 2 && IsFloat(op[0].dtype())) {
-    return Apply("Gemm", {op[0], op[1]}, {{"transA", flip_a}, {"transB", flip_b}});
+Refs MatMul(const Op& op) {
+  const core::MatMul node(op.node);
+  const bool flips = node.transpose_a() || node.transpose_b();
+  if (flips && op.result().rank() == 2 && IsFloat(op[0].dtype())) {
+    return {Emit("Gemm", {op[0], op[1]},
+                 {{"transA", node.transpose_a()}, {"transB", node.transpose_b()}})};
   }
   const auto matrix = [&](int i, bool flip) {
     const int rank = op.type(i).rank();
-    const Ref x = flip ? MoveAxis(op[i], rank, rank - 1, rank - 2) : op[i];
-    // This triangle is the whole matrix, and keeps the two nodes apart.
-    return unfused ? Apply("Trilu", {x, INT32_MIN}) : x;
+    return flip ? MoveAxis(op[i], rank, rank - 1, rank - 2) : op[i];
   };
-  return Apply("MatMul", {matrix(0, flip_a), matrix(1, flip_b)});
+  return {Emit("MatMul", {matrix(0, node.transpose_a()), matrix(1, node.transpose_b())})};
 }
 
 Ints Joined(Ints first, const Ints& second) {
@@ -45,126 +27,157 @@ Ints Joined(Ints first, const Ints& second) {
   return first;
 }
 
-// A convolution or a pool as ONNX has it: with the channels first, and an OIHW filter.
-struct Slide {
-  explicit Slide(const Op& op)
-      : window(Window::From(op.node.attrs())),
-        rank(window.spatial_rank() + 2),
-        axes(Sequence(2, rank)),
-        feature(MoveAxis(op[0], rank, window.channel_axis(), 1)),
-        attributes({{"strides", window.strides}, {"dilations", window.dilations}}) {
-    if (op.node.Is(core::kPool)) {
-      const Ints& size = op.attr("size").ints();
-      attributes.Set("kernel_shape", size);
-      taps.assign(size.begin(), size.end());
-      extents = Like(feature, size);
-    } else {
-      const bool in_order =
-          core::FilterLayoutOf(op.node.attrs()) == core::FilterLayout::kOutputFirst;
-      const int first = in_order ? 2 : 0;
-      filter =
-          in_order ? op[1] : Transpose(op[1], Joined({rank - 1, rank - 2}, Sequence(0, rank - 2)));
-      attributes.Set("group", op.attr("groups"));
-      taps.assign(&op.type(1).dims()[first], &op.type(1).dims()[first] + rank - 2);
-      extents = ShapeOf(op[1], op.type(1), first, first + rank - 2);
-    }
-    extents = (extents - 1) * window.dilations + 1;
+bool HasOutputsFirst(const Node& conv) {
+  return core::FilterLayoutOf(conv.attrs()) == core::FilterLayout::kOutputFirst;
+}
+
+// How many elements a convolution or pool reads along spatial axis `i`.
+Dim Taps(const Node& node, int i) {
+  if (const auto pool = node.As<core::Pool>()) return pool->size()[i];
+  return node.operand(1).dim(HasOutputsFirst(node) ? i + 2 : i);
+}
+
+// SAME_UPPER would pad by a negative amount where a stride is longer than the window.
+bool HasPaddingMode(const Node& node) {
+  const Window window = Window::From(node.attrs());
+  for (int i = 0; window.same && i < window.spatial_rank(); ++i) {
+    if (!ProvablyAtMost(window.strides[i], window.Extent(i, Taps(node, i)))) return false;
   }
+  return true;
+}
 
-  // Puts the padding into the attributes, if ONNX can say it. onnxruntime's SAME_UPPER takes no
-  // dilation, and crops where a stride is longer than the window.
-  bool StatePadding() {
-    if (!window.same) {
-      attributes.Set("pads", Joined(window.pad_low, window.pad_high));
-      return true;
-    }
-    for (int i = 0; i < rank - 2; ++i) {
-      if (window.dilations[i] != 1 || !ProvablyAtMost(window.strides[i], taps[i])) return false;
-    }
-    attributes.Set("auto_pad", "SAME_UPPER");
-    return true;
+Attributes PaddingOf(const Window& window) {
+  if (window.same) return {{"auto_pad", "SAME_UPPER"}};
+  return {{"pads", Joined(window.pad_low, window.pad_high)}};
+}
+
+// Applies a convolution or pool, which in ONNX has the channels first and an OIHW filter.
+Ref Slide(std::string_view name, const Op& op, Attributes attributes) {
+  const Window window = Window::From(op.node.attrs());
+  const int rank = window.spatial_rank() + 2;
+  NodeInputs inputs = {MoveAxis(op[0], rank, window.channel_axis(), 1)};
+  attributes.Set("strides", window.strides);
+  if (std::ranges::any_of(window.dilations, [](int64_t dilation) { return dilation != 1; })) {
+    if (name == "AveragePool") op.writer.NeedOpset(19, "a dilated AveragePool");
+    attributes.Set("dilations", window.dilations);
   }
-
-  // Low and high together, for `same`.
-  Ref TotalPadding(Ref sizes) const {
-    const Ref positions = (sizes + window.strides - 1) / window.strides;
-    return Max((positions - 1) * window.strides + extents - sizes, 0);
+  // The shape is optional for a convolution, but some readers need it.
+  Ints kernel_shape;
+  for (int i = 0; i < window.spatial_rank(); ++i) {
+    if (Taps(op.node, i).is_static()) kernel_shape.push_back(Taps(op.node, i).value());
   }
-
-  Ref PadSame(Ref x, const Term& element) const {
-    const Ref total = TotalPadding(ShapeOf(x, {}, 2));
-    const Ref low = total / 2;
-    return Pad(x, rank, axes, Concat({low, total - low}), element);
+  if (kernel_shape.size() == window.strides.size()) attributes.Set("kernel_shape", kernel_shape);
+  if (!op.node.Is(core::kPool)) {
+    const Ints to_oihw = Joined({rank - 1, rank - 2}, Sequence(0, rank - 2));
+    inputs.push_back(HasOutputsFirst(op.node) ? op[1] : Transpose(op[1], to_oihw));
+    inputs.push_back(op.node.Is(core::kConv) ? op[2] : op[3]);
+    attributes.Set("group", op.node.attr("groups"));
   }
+  return MoveAxis(Emit(name, inputs, attributes), rank, 1, window.channel_axis());
+}
 
-  Ref InOwnLayout(Ref result) const { return MoveAxis(result, rank, 1, window.channel_axis()); }
+Refs Conv(const Op& op) { return {Slide("Conv", op, PaddingOf(core::Conv(op.node).window()))}; }
 
-  Window window;
-  int rank;
-  Ints axes;  // The spatial ones.
-  Ref feature;
-  Attributes attributes;
-  Ref filter;
-  Dims taps;
-  Ref extents;
-};
-
-Ref Conv(const Op& op) {
-  Slide slide(op);
-  const Ref x = slide.StatePadding() ? slide.feature : slide.PadSame(slide.feature, 0);
-  return slide.InOwnLayout(Apply("Conv", {x, slide.filter, op[2]}, slide.attributes));
+Refs Pool(const Op& op) {
+  const core::Pool pool(op.node);
+  const bool largest = pool.kind() == core::PoolKind::kMax;
+  return {Slide(largest ? "MaxPool" : "AveragePool", op, PaddingOf(pool.window()))};
 }
 
 // ONNX reaches from the first tap to the last. Our result is a part of that, and may go on for less
 // than a stride beyond it.
-Ref ConvTranspose(const Op& op) {
-  Slide slide(op);
-  const Window& window = slide.window;
-  Ints low, high, beyond, most_beyond;
+Refs ConvTranspose(const Op& op) {
+  const Window window = Window::From(op.node.attrs());
+  Ints axes, low, high, beyond, most_beyond;
   for (int i = 0; i < window.spatial_rank(); ++i) {
     const int axis = window.spatial_axis(i);
-    const Dim excess = (op.type().dim(axis) - 1) * window.strides[i] +
-                       (slide.taps[i] - 1) * window.dilations[i] + 1 - op.result().dim(axis);
+    const Dim reach =
+        (op.type().dim(axis) - 1) * window.strides[i] + window.Extent(i, Taps(op.node, i));
+    const Dim excess = reach - op.result().dim(axis);
+    axes.push_back(axis);
     most_beyond.push_back(window.strides[i] - 1);
     if (!excess.is_static()) continue;
     low.push_back(window.same ? std::max<int64_t>(excess.value(), 0) / 2 : window.pad_low[i]);
     high.push_back(std::max<int64_t>(excess.value() - low.back(), 0));
     beyond.push_back(std::max<int64_t>(low.back() - excess.value(), 0));
   }
-  const bool known = beyond.size() == most_beyond.size();
-  if (known) slide.attributes.Set("pads", Joined(low, high));
-  slide.attributes.Set("output_padding", known ? beyond : most_beyond);
-  Ref result = Apply("ConvTranspose", {slide.feature, slide.filter, op[3]}, slide.attributes);
-  if (!known) {
-    const Ref starts = window.same ? slide.TotalPadding(op[2]) / 2 : Like(result, window.pad_low);
-    result = Apply("Slice", {result, starts, starts + op[2], slide.axes});
+  if (beyond.size() == axes.size()) {
+    return {Slide("ConvTranspose", op, {{"pads", Joined(low, high)}, {"output_padding", beyond}})};
   }
-  return slide.InOwnLayout(result);
+  // The sizes are known only at run time, so the part is sliced from the most that it could be.
+  const Ref most = Slide("ConvTranspose", op, {{"output_padding", most_beyond}});
+  Ref starts = Like(most, window.pad_low);
+  if (window.same) {
+    const Ref reach = Emit("Sub", {Gather(ShapeOf(most), axes), most_beyond});
+    starts = Emit("Div", {Larger(Emit("Sub", {reach, op[2]}), 0), 2});
+  }
+  return {Emit("Slice", {most, starts, Emit("Add", {starts, op[2]}), axes})};
 }
 
-Ref Pool(const Op& op) {
-  Slide slide(op);
-  const bool largest = op.attr("kind").s() == "max";
-  const auto pool = [&](Ref x) {
-    return Apply(largest ? "MaxPool" : "AveragePool", {x}, slide.attributes);
-  };
-  Ref x = slide.feature;
-  if (largest && IsFloat(x.dtype())) {
-    // Whether onnxruntime selects a NaN depends on its place in the window.
-    const Ref floor = Like(x, x.dtype() == DType::kFloat64 ? -DBL_MAX : -double{FLT_MAX});
-    x = Where(x >= floor, x, floor);
+int HeightAxis(core::Resize resize) { return resize.layout() == core::ImageLayout::kNchw ? 2 : 1; }
+
+// For each axis, the whole factor by which it grows. Empty unless all are small enough to be safe
+// from rounding.
+std::vector<double> SmallFactors(core::Resize resize) {
+  std::vector<double> factors(4, 1);
+  for (const int axis : {HeightAxis(resize), HeightAxis(resize) + 1}) {
+    int factor = 8;
+    while (factor > 0 && !ProvablyEqual(resize.x().dim(axis) * factor, resize.result().dim(axis)))
+      --factor;
+    if (factor == 0) return {};
+    factors[axis] = factor;
   }
-  if (slide.StatePadding()) return slide.InOwnLayout(pool(x));
-  if (largest) return slide.InOwnLayout(pool(slide.PadSame(x, Lowest(x))));
-  const Ref ones = Apply("Expand", {Like(x, 1), Concat({Ints{1, 1}, ShapeOf(x, {}, 2)})});
-  return slide.InOwnLayout(pool(slide.PadSame(x, 0)) / pool(slide.PadSame(ones, 0)));
+  return factors;
+}
+
+bool HasResizeMode(const Node& node) {
+  const core::Resize resize(node);
+  if (resize.method() != core::ResizeMethod::kNearest)
+    return resize.method() == core::ResizeMethod::kLinear;
+  return resize.coordinates() != core::Coordinates::kAlignCorners && !SmallFactors(resize).empty();
+}
+
+Refs Resize(const Op& op) {
+  const core::Resize resize(op.node);
+  Attributes mode = {{"coordinate_transformation_mode", "asymmetric"},
+                     {"mode", "nearest"},
+                     {"nearest_mode", "floor"}};
+  if (resize.method() == core::ResizeMethod::kLinear) {
+    mode = {{"coordinate_transformation_mode", Spelling(resize.coordinates())}, {"mode", "linear"}};
+  }
+  if (const std::vector<double> factors = SmallFactors(resize); !factors.empty()) {
+    const Ref scales = op.writer.Constant(Tensor::FromDoubles(DType::kFloat32, {4}, factors));
+    return {Emit("Resize", {op[0], Ref(), scales}, mode)};
+  }
+  const int axis = HeightAxis(resize);
+  Ref sizes =
+      Concat({ShapeOf(op[0], op.type(), 0, axis), op[1], ShapeOf(op[0], op.type(), axis + 2)});
+  // ONNX's checker must see how many there are, also in a loop, where it knows few shapes.
+  if (sizes.constant() == nullptr) sizes = Emit("GatherElements", {sizes, Sequence(0, 4)});
+  return {Emit("Resize", {op[0], Ref(), Ref(), sizes}, mode)};
+}
+
+bool IsHardSuppression(const Node& node) {
+  const Value sigma = core::Nms(node).sigma();
+  return !sigma || (sigma.constant() != nullptr && sigma.constant()->DoubleAt(0) <= 0);
+}
+
+// ONNX has batches of boxes and classes of scores, and gives triples of batch, class and box.
+Refs Nms(const Op& op) {
+  const auto one = [&](int i) { return Unsqueeze(op[i], {0}); };
+  const Ref triples =
+      Emit("NonMaxSuppression", {one(0), Unsqueeze(op[1], {0, 1}), one(2), one(3), one(4)});
+  const Ref indices = Gather(triples, 2, 1);
+  return {indices, Gather(op[1], indices)};
 }
 
 constexpr Rule kRules[] = {
-    {&core::kMatMul, MatMul},
-    {&core::kConv, Conv},
-    {&core::kConvTranspose, ConvTranspose},
-    {&core::kPool, Pool},
+    {&core::kMatMul, "MatMul", MatMul},
+    {&core::kConv, "Conv", Conv, HasPaddingMode},
+    {&core::kConvTranspose, "ConvTranspose", ConvTranspose},
+    {&core::kPool, "", Pool, HasPaddingMode},
+    {&core::kResize, "Resize", Resize, HasResizeMode},
+    {&core::kNms, "NonMaxSuppression", Nms, IsHardSuppression},
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-#ifndef INLET_TOOLS_ONNX_EMITTER_H_
-#define INLET_TOOLS_ONNX_EMITTER_H_
+#ifndef INLET_TOOLS_ONNX_GRAPH_WRITER_H_
+#define INLET_TOOLS_ONNX_GRAPH_WRITER_H_
 
 #include <cstdint>
 #include <deque>
@@ -15,10 +15,11 @@
 #include "absl/types/span.h"
 #include "ir/attribute.h"
 #include "ir/type.h"
+#include "tools/onnx/target.h"
 
 namespace inlet::onnx {
 
-class Emitter;
+class GraphWriter;
 class GraphProto;
 class NodeProto;
 
@@ -28,7 +29,7 @@ class Ref {
   Ref() = default;
   explicit operator bool() const { return rep_ != nullptr; }
 
-  Emitter& emitter() const { return *rep_->emitter; }
+  GraphWriter& writer() const { return *rep_->writer; }
   DType dtype() const { return rep_->dtype; }
   const std::string& name() const { return rep_->name; }
   // Null unless this is a constant.
@@ -37,10 +38,10 @@ class Ref {
   }
 
  private:
-  friend class Emitter;
+  friend class GraphWriter;
 
   struct Rep {
-    Emitter* emitter;
+    GraphWriter* writer;
     DType dtype;
     std::string name;  // A constant's is only a wish, until something uses it.
     Tensor constant;
@@ -54,15 +55,25 @@ class Ref {
 
 using Refs = std::vector<Ref>;
 
-// Builds an ONNX graph, in terms that onnxruntime can run. It keeps the first error, and what it
-// builds from then on means nothing.
-class Emitter {
+// The oldest opset that has all of a graph's nodes.
+struct OpsetNeed {
+  int opset = kOldestOpset;
+  std::string reason;  // What the one before it lacks.
+};
+
+// Builds an ONNX graph. It keeps the first error, and what it builds from then on means nothing.
+class GraphWriter {
  public:
-  Emitter(GraphProto& graph, int64_t max_nodes);
-  ~Emitter();
+  GraphWriter(GraphProto& graph, Target target, int64_t max_nodes);
+  ~GraphWriter();
 
   const absl::Status& status() const { return status_; }
   void Fail(absl::Status status) { status_.Update(std::move(status)); }
+
+  Target target() const { return target_; }
+  const OpsetNeed& need() const { return need_; }
+  // For a `feature` that came later than its operator.
+  void NeedOpset(int opset, std::string_view feature);
 
   // What the next nodes are named after.
   void set_origin(std::string origin) { origin_ = std::move(origin); }
@@ -71,12 +82,13 @@ class Emitter {
 
   // The interface, under names from TakeName. `initial` may be null.
   Ref AddInput(const std::string& name, const Type& type, const Tensor* initial);
-  void AddOutput(const std::string& name, const Type& type, Ref value);
+  void AddOutput(const std::string& name, const Type& type, Ref value, bool optional);
 
-  // An initializer, if something uses it; or a node, for a large splat.
+  // An initializer, if something uses it; or a node, for a large splat. A complex tensor is
+  // a real one with the two parts along a further last axis.
   Ref Constant(const Tensor& tensor);
   Ref Cast(Ref x, DType dtype);
-  // An operator of kernels.cc, between casts if it lacks the dtype.
+  // An operator of operators.cc, between casts if it lacks the dtype.
   Refs Apply(std::string_view op, Refs inputs, const Attributes& attributes);
   // Stops the run, showing `message`, if any element of `fault` is true.
   void StopIf(Ref fault, std::string_view message);
@@ -90,8 +102,7 @@ class Emitter {
   };
   // Runs `body` at most `trips` times, and at all only if `start`. Either may be null. Gives the
   // carried values, then the stacks.
-  Refs Loop(Ref trips, Ref start, Refs initial,
-            absl::FunctionRef<Trip(Ref trip, const Refs& carried)> body);
+  Refs Loop(Ref trips, Ref start, Refs initial, absl::FunctionRef<Trip(const Refs& carried)> body);
 
   // Removes what nothing needs, and gives the outputs their names.
   void Finish();
@@ -114,6 +125,8 @@ class Emitter {
 
   GraphProto& main_;
   GraphProto* graph_;
+  Target target_;
+  OpsetNeed need_;
   int depth_ = 0;
   int64_t nodes_left_;
   absl::Status status_;
@@ -127,4 +140,4 @@ class Emitter {
 
 }  // namespace inlet::onnx
 
-#endif  // INLET_TOOLS_ONNX_EMITTER_H_
+#endif  // INLET_TOOLS_ONNX_GRAPH_WRITER_H_

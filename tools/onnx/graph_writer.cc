@@ -1,4 +1,4 @@
-#include "tools/onnx/emitter.h"
+#include "tools/onnx/graph_writer.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,7 @@
 #include "ir/status.h"
 #include "ops/core/ops.h"
 #include "tools/onnx/encoding.h"
-#include "tools/onnx/kernels.h"
+#include "tools/onnx/operators.h"
 
 namespace inlet::onnx {
 namespace {
@@ -19,22 +19,27 @@ constexpr int kMaxDepth = 30;
 
 // Enough to work out sizes that are static.
 constexpr std::pair<std::string_view, const OpDef*> kFoldable[] = {
-    {"Add", &core::kAdd},   {"Sub", &core::kSub},      {"Mul", &core::kMul},
-    {"Div", &core::kDiv},   {"Less", &core::kLt},      {"Where", &core::kSelect},
-    {"Cast", &core::kCast}, {"Concat", &core::kConcat}};
+    {"Cast", &core::kCast},   {"Concat", &core::kConcat}, {"Less", &core::kLt},
+    {"Max", &core::kMax},     {"Min", &core::kMin},       {"Not", &core::kNot},
+    {"Where", &core::kSelect}};
 
 Tensor Flag(bool value) { return Tensor::FromInts(DType::kBool, {}, {value ? 1 : 0}); }
 
 }  // namespace
 
-Emitter::Emitter(GraphProto& graph, int64_t max_nodes)
-    : main_(graph), graph_(&graph), nodes_left_(max_nodes) {
+GraphWriter::GraphWriter(GraphProto& graph, Target target, int64_t max_nodes)
+    : main_(graph), graph_(&graph), target_(target), nodes_left_(max_nodes) {
   graph.set_name("main");
 }
 
-Emitter::~Emitter() = default;
+GraphWriter::~GraphWriter() = default;
 
-std::string Emitter::TakeName(std::string_view wish) {
+void GraphWriter::NeedOpset(int opset, std::string_view feature) {
+  if (opset <= need_.opset) return;
+  need_ = {opset, absl::StrCat(feature, origin_.empty() ? "" : " in node " + Quoted(origin_))};
+}
+
+std::string GraphWriter::TakeName(std::string_view wish) {
   const std::string stem = wish.empty() ? "value" : Printable(wish);
   std::string name = stem;
   while (!name_uses_.try_emplace(name, 0).second)
@@ -42,11 +47,11 @@ std::string Emitter::TakeName(std::string_view wish) {
   return name;
 }
 
-Ref Emitter::NewValue(std::string name, DType dtype) {
+Ref GraphWriter::NewValue(std::string name, DType dtype) {
   return Ref(&values_.emplace_back(Ref::Rep{this, dtype, std::move(name)}));
 }
 
-Ref Emitter::AddInput(const std::string& name, const Type& type, const Tensor* initial) {
+Ref GraphWriter::AddInput(const std::string& name, const Type& type, const Tensor* initial) {
   Encode(name, type, *graph_->add_input());
   if (initial != nullptr) {
     AddInitializer(name, *initial);
@@ -55,8 +60,16 @@ Ref Emitter::AddInput(const std::string& name, const Type& type, const Tensor* i
   return NewValue(name, type.dtype());
 }
 
-void Emitter::AddOutput(const std::string& name, const Type& type, Ref value) {
-  Encode(name, type, *main_.add_output());
+void GraphWriter::AddOutput(const std::string& name, const Type& type, Ref value, bool optional) {
+  ValueInfoProto& output = *main_.add_output();
+  Encode(name, type, output);
+  if (optional) {
+    TypeProto& wrapper = *output.mutable_type();
+    *wrapper.mutable_optional_type()->mutable_elem_type()->mutable_tensor_type() =
+        wrapper.tensor_type();
+    wrapper.clear_tensor_type();
+    value = AddResult(AddNode("Optional", {value}, {}), type.dtype());
+  }
   if (NameOf(value) == name) return;
   if (value.rep_->producer == nullptr || output_names_.contains(NameOf(value))) {
     value = Apply("Identity", {value}, {})[0];
@@ -65,19 +78,26 @@ void Emitter::AddOutput(const std::string& name, const Type& type, Ref value) {
   needed_.insert(NameOf(value));
 }
 
-Ref Emitter::Constant(const Tensor& tensor) {
-  if (tensor.is_splat() && tensor.byte_size() > kSmallBytes) {
-    const Ref shape = Constant(Tensor::FromInts(DType::kInt64, {tensor.rank()}, tensor.shape()));
+Ref GraphWriter::Constant(const Tensor& tensor) {
+  // Sees the stored bytes as real numbers of this shape.
+  const auto view = [&](Shape shape) {
+    if (IsComplex(tensor.dtype())) shape.push_back(2);
     const auto owner = std::make_shared<Tensor>(tensor);
-    const Tensor element = *Tensor::View(tensor.dtype(), {1}, tensor.bytes(), owner);
-    return AddResult(AddNode("ConstantOfShape", {shape}, {{"value", element}}), tensor.dtype());
+    return Constant(*Tensor::View(RealPart(tensor.dtype()), shape, tensor.bytes(), owner));
+  };
+  if (tensor.is_splat() && (tensor.byte_size() > kSmallBytes || IsComplex(tensor.dtype()))) {
+    Shape sizes = tensor.shape();
+    if (IsComplex(tensor.dtype())) sizes.push_back(2);
+    const Ref shape = Constant(Tensor::FromInts(DType::kInt64, {std::ssize(sizes)}, sizes));
+    return Apply("Expand", {view({}), shape}, {})[0];
   }
+  if (IsComplex(tensor.dtype())) return view(tensor.shape());
   const Ref value = NewValue(origin_, tensor.dtype());
   value.rep_->constant = tensor;
   return value;
 }
 
-const std::string& Emitter::NameOf(Ref value) {
+const std::string& GraphWriter::NameOf(Ref value) {
   const Tensor* tensor = value.constant();
   if (tensor == nullptr) return value.rep_->name;
   TensorKey key(tensor->dtype(), tensor->shape(), tensor->bytes(), nullptr);
@@ -92,7 +112,7 @@ const std::string& Emitter::NameOf(Ref value) {
   return *name;
 }
 
-void Emitter::AddInitializer(const std::string& name, const Tensor& tensor) {
+void GraphWriter::AddInitializer(const std::string& name, const Tensor& tensor) {
   const absl::StatusOr<Tensor> whole = tensor.is_splat() ? tensor.Dense() : tensor;
   if (!whole.ok()) return Fail(whole.status());
   TensorProto& proto = *main_.add_initializer();
@@ -100,8 +120,8 @@ void Emitter::AddInitializer(const std::string& name, const Tensor& tensor) {
   Encode(*whole, proto);
 }
 
-NodeProto& Emitter::AddNode(std::string_view op, absl::Span<const Ref> inputs,
-                            const Attributes& attributes) {
+NodeProto& GraphWriter::AddNode(std::string_view op, absl::Span<const Ref> inputs,
+                                const Attributes& attributes) {
   if (--nodes_left_ < 0) Fail(Invalid("the ONNX graph would exceed the limit on nodes"));
   NodeProto& node = *graph_->add_node();
   node.set_op_type(op);
@@ -112,14 +132,14 @@ NodeProto& Emitter::AddNode(std::string_view op, absl::Span<const Ref> inputs,
   return node;
 }
 
-Ref Emitter::AddResult(NodeProto& node, DType dtype) {
+Ref GraphWriter::AddResult(NodeProto& node, DType dtype) {
   const Ref value = NewValue(node.output().empty() ? node.name() : TakeName(origin_), dtype);
   value.rep_->producer = graph_;
   node.add_output(value.rep_->name);
   return value;
 }
 
-Ref Emitter::Fold(std::string_view op, const Refs& inputs, const Attributes& attributes) {
+Ref GraphWriter::Fold(std::string_view op, const Refs& inputs, const Attributes& attributes) {
   std::vector<Tensor> operands;
   for (Ref input : inputs) {
     const Tensor* tensor = input ? input.constant() : nullptr;
@@ -134,37 +154,40 @@ Ref Emitter::Fold(std::string_view op, const Refs& inputs, const Attributes& att
   return {};
 }
 
-Ref Emitter::Cast(Ref x, DType dtype) {
+Ref GraphWriter::Cast(Ref x, DType dtype) {
   if (x.dtype() == dtype) return x;
   if (const Ref folded = Fold("Cast", {x}, {{"dtype", dtype}})) return folded;
   return AddResult(AddNode("Cast", {x}, {{"to", dtype}}), dtype);
 }
 
-Refs Emitter::Apply(std::string_view op, Refs inputs, const Attributes& attributes) {
+Refs GraphWriter::Apply(std::string_view op, Refs inputs, const Attributes& attributes) {
   if (const Ref folded = Fold(op, inputs, attributes)) return {folded};
-  const Kernel& kernel = Kernel::Of(op);
-  const DType dtype = inputs[kernel.inputs.find('T')].dtype();
-  DType wide = kernel.Widen(dtype);
+  const OperatorSpec spec = OperatorSpec::Of(op, target_);
+  NeedOpset(spec.since, op);
+  const DType dtype = inputs[spec.inputs.find('T')].dtype();
+  DType wide = spec.Widen(dtype);
   if (wide == DType::kUnknown) {
-    Fail(absl::UnimplementedError(absl::StrCat("onnxruntime has no ", op, " for ", dtype,
+    const bool in_onnx = Has({kNewestOpset, Runtime::kGeneric}, op, dtype);
+    Fail(absl::UnimplementedError(absl::StrCat(in_onnx ? "onnxruntime" : "ONNX", " has no ", op,
+                                               " for ", dtype,
                                                "; compute it in float32 in the model")));
     wide = dtype;
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] && kernel.IsTyped(i)) inputs[i] = Cast(inputs[i], wide);
+    if (inputs[i] && spec.IsTyped(i)) inputs[i] = Cast(inputs[i], wide);
   }
   NodeProto& node = AddNode(op, inputs, attributes);
   Refs results;
-  for (const char kind : kernel.outputs) {
+  for (const char kind : spec.outputs) {
     results.push_back(kind == 'T' ? Cast(AddResult(node, wide), dtype)
                                   : AddResult(node, kind == 'b' ? DType::kBool : DType::kInt64));
   }
   return results;
 }
 
-// ONNX has no assertion, but onnxruntime runs every node and names the one whose index is too
-// large.
-void Emitter::StopIf(Ref fault, std::string_view message) {
+// ONNX has no assertion, but an index that is too large is an error, for which a runtime names the
+// node.
+void GraphWriter::StopIf(Ref fault, std::string_view message) {
   Ref table = Constant(Tensor::FromInts(DType::kFloat32, {1}, {0}));
   if (const Tensor* known = fault.constant()) {
     if (std::ranges::count(known->ToInts(), 0) == known->size()) return;
@@ -176,12 +199,15 @@ void Emitter::StopIf(Ref fault, std::string_view message) {
   node.set_name(TakeName(absl::StrCat(node.name(), ": ", message)));
 }
 
-Ref Emitter::AddArgument(const Type& type) { return AddInput(TakeName(origin_), type, nullptr); }
+Ref GraphWriter::AddArgument(const Type& type) {
+  return AddInput(TakeName(origin_), type, nullptr);
+}
 
-Refs Emitter::AddSubgraph(NodeProto& node, std::string_view name, absl::FunctionRef<Refs()> build) {
+Refs GraphWriter::AddSubgraph(NodeProto& node, std::string_view name,
+                              absl::FunctionRef<Refs()> build) {
   AttributeProto& attribute = *node.add_attribute();
   attribute.set_name(name);
-  attribute.set_kind(AttributeProto::GRAPH);
+  attribute.set_type(AttributeProto::GRAPH);
   GraphProto* const outer = std::exchange(graph_, attribute.mutable_g());
   graph_->set_name(absl::StrCat(node.name(), "/", name));
   if (++depth_ > kMaxDepth) Fail(Invalid("ONNX nests only ", kMaxDepth, " branches and loops"));
@@ -202,8 +228,8 @@ Refs Emitter::AddSubgraph(NodeProto& node, std::string_view name, absl::Function
 }
 
 // If and Loop must have an output, so one that exists for its assertions gets a spare one.
-Refs Emitter::If(Ref condition, absl::FunctionRef<Refs()> on_true,
-                 absl::FunctionRef<Refs()> on_false) {
+Refs GraphWriter::If(Ref condition, absl::FunctionRef<Refs()> on_true,
+                     absl::FunctionRef<Refs()> on_false) {
   NodeProto& node = AddNode("If", {condition}, {});
   const auto or_spare = [&](Refs results) { return results.empty() ? Refs{condition} : results; };
   Refs results = AddSubgraph(node, "then_branch", [&] { return or_spare(on_true()); });
@@ -212,8 +238,8 @@ Refs Emitter::If(Ref condition, absl::FunctionRef<Refs()> on_true,
   return results;
 }
 
-Refs Emitter::Loop(Ref trips, Ref start, Refs initial,
-                   absl::FunctionRef<Trip(Ref trip, const Refs& carried)> body) {
+Refs GraphWriter::Loop(Ref trips, Ref start, Refs initial,
+                       absl::FunctionRef<Trip(const Refs& carried)> body) {
   const Ref yes = Constant(Flag(true));
   const bool spare = initial.empty();
   if (spare) initial = {yes};
@@ -221,11 +247,11 @@ Refs Emitter::Loop(Ref trips, Ref start, Refs initial,
   inputs.insert(inputs.end(), initial.begin(), initial.end());
   NodeProto& node = AddNode("Loop", inputs, {});
   Refs results = AddSubgraph(node, "body", [&] {
-    const Ref number = AddArgument(Type::Scalar(DType::kInt64));
+    AddArgument(Type::Scalar(DType::kInt64));  // The number of the trip.
     const Ref running = AddArgument(Type::Scalar(DType::kBool));
     Refs carried;
     for (Ref value : initial) carried.push_back(AddArgument(Type(value.dtype())));
-    Trip trip = body(number, spare ? Refs() : carried);
+    Trip trip = body(spare ? Refs() : carried);
     Refs outputs = spare ? carried : trip.carried;
     outputs.insert(outputs.begin(), trip.again ? trip.again : running);
     outputs.insert(outputs.end(), trip.rows.begin(), trip.rows.end());
@@ -237,7 +263,7 @@ Refs Emitter::Loop(Ref trips, Ref start, Refs initial,
   return results;
 }
 
-void Emitter::Tidy(GraphProto& graph) {
+void GraphWriter::Tidy(GraphProto& graph) {
   const auto rename = [&](std::string& name) {
     if (auto it = output_names_.find(name); it != output_names_.end()) name = it->second;
   };
@@ -260,7 +286,7 @@ void Emitter::Tidy(GraphProto& graph) {
   nodes.DeleteSubrange(0, kept_from);
 }
 
-void Emitter::Finish() {
+void GraphWriter::Finish() {
   Tidy(main_);
   auto& tensors = *main_.mutable_initializer();
   int kept = 0;

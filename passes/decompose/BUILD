@@ -1,0 +1,35 @@
+load("//third_party:cc.bzl", "cc_library", "cc_test")
+
+cc_library(
+    name = "decompose",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ) + ["families.h"],
+    hdrs = ["decompose.h"],
+    visibility = ["//:after_ops"],
+    deps = [
+        "//ir",
+        "//ops/core",
+        "//passes/rewrite",
+        "//passes/simplify",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/status",
+        "@com_google_absl//absl/types:span",
+    ],
+)
+
+cc_test(
+    name = "decompose_test",
+    size = "small",
+    srcs = ["decompose_test.cc"],
+    deps = [
+        ":decompose",
+        "//ir",
+        "//ops/core",
+        "//passes:test_util",
+        "//passes/backend",
+        "@com_google_absl//absl/strings",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

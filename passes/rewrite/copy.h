@@ -1,0 +1,16 @@
+#ifndef INLET_PASSES_REWRITE_COPY_H_
+#define INLET_PASSES_REWRITE_COPY_H_
+
+#include <memory>
+
+#include "ir/module.h"
+
+namespace inlet {
+
+// A module at level core that can be rewritten while `module` stays as it is. The two share their
+// context and the storage of their constants. FindTensor knows no names in the copy.
+std::unique_ptr<Module> CopyModule(const Module& module);
+
+}  // namespace inlet
+
+#endif  // INLET_PASSES_REWRITE_COPY_H_
