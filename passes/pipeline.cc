@@ -36,9 +36,14 @@ constexpr int kMaxRounds = 16;
 
 // These run once, in this order, with `optimize`.
 constexpr BuiltInPass kOptimizingPasses[] = {
+    {"hoist-from-loops", HoistFromLoops},
+    {"recognize-recurrences", RecognizeRecurrences},
+    {"fuse-reversals", FuseReversals},
+    {"batch-loop-inputs", BatchLoopInputs},
     {"recognize-activations", RecognizeActivations},
     {"recognize-layer-norm", RecognizeLayerNorm},
     {"fuse-scales", FuseScales},
+    {"recognize-attention", RecognizeAttention},
 };
 
 constexpr BuiltInPass kOtherPasses[] = {kToNchw, kToNhwc, kFoldWeights};

@@ -241,7 +241,8 @@ Value Builder::ScatterNd(Value x, Value indices, Value updates, Choice<Combine> 
 }
 
 Value Builder::Put(Value buffer, Value index, Value element, bool grow) {
-  return Apply1(kPut, {buffer, Cast(index, DType::kInt64), element}, {{"grow", grow}});
+  if (index.dtype() != DType::kInt32) index = Cast(index, DType::kInt64);
+  return Apply1(kPut, {buffer, index, element}, {{"grow", grow}});
 }
 
 Value Builder::NonZero(Value x) { return Apply1(kNonZero, {x}); }

@@ -199,8 +199,9 @@ absl::Status InferPut(TypeContext& c) {
   INLET_RETURN_IF_ERROR(CheckSameDType(c, 0, 2));  // C1
   INLET_REQUIRE(buffer.rank() != 0 && (!buffer.has_rank() || !element.has_rank() ||
                                        buffer.rank() == element.rank() + 1),
-                element, " cannot be a row of ", buffer);   // C1
-  INLET_RETURN_IF_ERROR(CheckScalar(c, 1, DType::kInt64));  // C2
+                element, " cannot be a row of ", buffer);          // C1
+  INLET_RETURN_IF_ERROR(CheckIndices(c.operand(1)));               // C2
+  INLET_RETURN_IF_ERROR(CheckScalar(c, 1, c.operand(1).dtype()));  // C2
   if (!buffer.has_rank() && !element.has_rank()) return c.Result(buffer);
   Dims dims = {Put(c.attrs()).grow() ? Dim::Unknown() : buffer.dim(0)};
   for (int axis = 0; axis < std::max(buffer.rank() - 1, element.rank()); ++axis) {
@@ -330,7 +331,7 @@ two first gets zeros at its end. With `grow`, rows of zeros are appended until t
 `index`. Where nothing else reads `buffer`, a back end can update it in place.
 
 (C1) `buffer` has the dtype of `element`, and one more axis.
-(C2) `index` is an int64 scalar.
+(C2) `index` is an int32 or int64 scalar.
 (C3) It is not negative and, without `grow`, is less than the number of rows.)",
     .infer = InferPut,
     .evaluate = EvaluatePut,

@@ -1,14 +1,31 @@
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
+# The passes themselves ask about loops.
+cc_library(
+    name = "loops",
+    srcs = ["loops.cc"],
+    hdrs = ["loops.h"],
+    visibility = ["//passes:__subpackages__"],
+    deps = [
+        "//ir",
+        "//ops/core",
+        "//passes/rewrite",
+    ],
+)
+
 cc_library(
     name = "backend",
     srcs = glob(
         ["*.cc"],
-        exclude = ["*_test.cc"],
+        exclude = [
+            "*_test.cc",
+            "loops.cc",
+        ],
     ),
     hdrs = glob(["*.h"]),
     visibility = ["//:after_ops"],
     deps = [
+        ":loops",
         "//ir",
         "//ops/composite",
         "//ops/core",

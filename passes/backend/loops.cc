@@ -11,25 +11,6 @@ namespace {
 // More than any real loop has, and it bounds the search through shared `and`s.
 constexpr size_t kMaxBounds = 16;
 
-// `argument` belongs to either region of the loop.
-std::optional<Counter> AsCounter(const Node& loop, Value argument) {
-  const DType dtype = argument.dtype();
-  if (!argument.is_argument() || argument.node()->parent().owner() != &loop ||
-      argument.rank() != 0 || (dtype != DType::kInt32 && dtype != DType::kInt64)) {
-    return std::nullopt;
-  }
-  const int index = argument.index();
-  const Region& body = loop.region(1);
-  const Node* add = body.result(index).DefinedBy(core::kAdd);
-  for (int i = 0; add != nullptr && i < 2; ++i) {
-    const Tensor* step = add->operand(1 - i).constant();
-    if (add->operand(i) == body.argument(index) && step != nullptr && step->IntAt(0) > 0) {
-      return Counter{index, loop.operand(index), step->IntAt(0)};
-    }
-  }
-  return std::nullopt;
-}
-
 Dim ScalarContent(Value scalar) {
   const Dims* content = scalar.type().content();
   return content != nullptr ? content->front() : Dim::Unknown();
@@ -58,15 +39,32 @@ std::optional<LoopBound> AsBound(const Node& loop, Value test) {
   return ReachesLimit(bound) ? std::optional(bound) : std::nullopt;
 }
 
-// Whether `index` is the number of the trip.
+}  // namespace
+
+std::optional<Counter> AsCounter(const Node& loop, Value argument) {
+  const DType dtype = argument.dtype();
+  if (!argument.is_argument() || argument.node()->parent().owner() != &loop ||
+      argument.rank() != 0 || (dtype != DType::kInt32 && dtype != DType::kInt64)) {
+    return std::nullopt;
+  }
+  const int index = argument.index();
+  const Region& body = loop.region(1);
+  const Node* add = body.result(index).DefinedBy(core::kAdd);
+  for (int i = 0; add != nullptr && i < 2; ++i) {
+    const Tensor* step = add->operand(1 - i).constant();
+    if (add->operand(i) == body.argument(index) && step != nullptr && step->IntAt(0) > 0) {
+      return Counter{index, loop.operand(index), step->IntAt(0)};
+    }
+  }
+  return std::nullopt;
+}
+
 bool CountsTrips(const Node& loop, Value index) {
-  const Node* cast = index.DefinedBy(core::kCast);
+  const Node* cast = index.dtype() == DType::kInt64 ? index.DefinedBy(core::kCast) : nullptr;
   const std::optional<Counter> counter =
       AsCounter(loop, cast != nullptr ? cast->operand(0) : index);
   return counter && counter->step == 1 && ScalarContent(counter->start) == 0;
 }
-
-}  // namespace
 
 std::optional<CountedLoop> AsCountedLoop(const Node& loop) {
   if (!loop.Is(core::kWhile)) return std::nullopt;

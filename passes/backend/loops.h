@@ -16,6 +16,10 @@ struct Counter {
   Value start;
   int64_t step = 1;
 };
+// `argument` belongs to either region of the `while`.
+std::optional<Counter> AsCounter(const Node& loop, Value argument);
+// Whether `index` is the number of the trip, from 0.
+bool CountsTrips(const Node& loop, Value index);
 
 // `counter < limit`, where the limit is a scalar from outside the loop or a constant.
 struct LoopBound {

@@ -14,17 +14,20 @@ cc_library(
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["test_models.h"],
+        exclude = ["test_*.h"],
     ),
     visibility = ["//passes:__subpackages__"],
     deps = [
         "//ir",
         "//ops/composite",
         "//ops/core",
+        "//ops/idioms",
+        "//passes/backend:loops",
         "//passes/rewrite",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status:statusor",
     ],
 )
@@ -32,8 +35,14 @@ cc_library(
 cc_test(
     name = "optimize_test",
     size = "small",
-    srcs = glob(["*_test.cc"]) + ["test_models.h"],
+    srcs = glob([
+        "*_test.cc",
+        "test_*.h",
+    ]),
     deps = [
+        "//ir/text",
+        "//ops/composite",
+        "//ops/core",
         "//passes:test_util",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

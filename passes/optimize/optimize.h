@@ -18,6 +18,21 @@ absl::StatusOr<bool> RecognizeActivations(Rewriter& rewriter);
 // the axes from `axis` to the last, whose sizes are the shape of the scale and of the bias.
 absl::StatusOr<bool> RecognizeLayerNorm(Rewriter& rewriter);
 
+// Moves what is the same on every trip out of a loop, unless it could fail where no trip runs.
+absl::StatusOr<bool> HoistFromLoops(Rewriter& rewriter);
+
+// Turns a loop into the composites "lstm", "gru" and "rnn".
+absl::StatusOr<bool> RecognizeRecurrences(Rewriter& rewriter);
+
+// Turns a recurrent layer around instead of its input, and cancels two reversals of an axis.
+absl::StatusOr<bool> FuseReversals(Rewriter& rewriter);
+
+// Multiplies a sequence by a matrix before a loop, in place of one row of it on each trip.
+absl::StatusOr<bool> BatchLoopInputs(Rewriter& rewriter);
+
+// Turns two matrix products around a softmax into the composite "attention".
+absl::StatusOr<bool> RecognizeAttention(Rewriter& rewriter);
+
 // Gives every convolution, pool and resize one layout, and moves the transposes that this needs
 // forward until they cancel.
 absl::StatusOr<bool> MoveChannelsFirst(Rewriter& rewriter);

@@ -136,8 +136,10 @@ Value FoldAnySize(Node& node, Rewriter& r) {
     return r.Decline("folding it would copy a shared weight");
   }
   int64_t cap = r.module().limits().max_folded_bytes;
+  int64_t stored = 0;
   for (const Value operand : node.operands()) {
-    cap = std::max<int64_t>(cap, std::ssize(operand.constant()->bytes()));
+    stored = (node.Is(core::kConcat) ? stored : 0) + std::ssize(operand.constant()->bytes());
+    cap = std::max(cap, stored);
   }
   if (node.Is(core::kMul) && AwaitsTranspose(node)) return {};
   r.set_max_folded_bytes(cap);

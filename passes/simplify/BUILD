@@ -18,6 +18,7 @@ cc_library(
         "//ir",
         "//ops/composite",
         "//ops/core",
+        "//passes/backend:loops",
         "//passes/rewrite",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",

@@ -11,6 +11,8 @@ absl::Span<const Pattern> FoldingPatterns();
 // Chains of reshapes and transposes, and sizes that symbols have solved.
 absl::Span<const Pattern> ShapePatterns();
 absl::Span<const Pattern> ControlFlowPatterns();
+// The counters and buffers that loops carry.
+absl::Span<const Pattern> LoopPatterns();
 // Biases, padding and dilation into convolutions.
 absl::Span<const Pattern> ConvolutionPatterns();
 

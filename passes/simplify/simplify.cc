@@ -9,7 +9,8 @@ namespace inlet {
 absl::StatusOr<bool> Simplify(Rewriter& rewriter) {
   std::vector<Pattern> patterns;
   for (const absl::Span<const Pattern> group :
-       {FoldingPatterns(), ShapePatterns(), ControlFlowPatterns(), ConvolutionPatterns()}) {
+       {FoldingPatterns(), ShapePatterns(), ControlFlowPatterns(), LoopPatterns(),
+        ConvolutionPatterns()}) {
     patterns.insert(patterns.end(), group.begin(), group.end());
   }
   return rewriter.Run(patterns);
