@@ -52,6 +52,21 @@ cc_library(
 )
 
 cc_test(
+    name = "recurrent_onnx_test",
+    srcs = ["recurrent_onnx_test.cc"],
+    deps = [
+        ":onnxruntime",
+        "//ir",
+        "//ir/text",
+        "//ops/composite",
+        "//support:compare",
+        "//support:sink",
+        "//tools/onnx",
+        "@com_google_googletest//:gtest_main",
+    ],
+)
+
+cc_test(
     name = "onnx_test",
     srcs = ["onnx_test.cc"],
     deps = [

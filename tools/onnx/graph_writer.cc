@@ -162,6 +162,13 @@ Ref GraphWriter::Cast(Ref x, DType dtype) {
 
 Refs GraphWriter::Apply(std::string_view op, Refs inputs, const Attributes& attributes) {
   if (const Ref folded = Fold(op, inputs, attributes)) return {folded};
+  // A matmul's flag, or an expanded composite, may add a Transpose to one that is there.
+  if (op == "Transpose" && transposes_.contains(inputs[0].rep_)) {
+    const auto [source, first] = transposes_.at(inputs[0].rep_);
+    Ints both = attributes["perm"].ints();
+    for (int64_t& axis : both) axis = first[axis];
+    return std::ranges::is_sorted(both) ? Refs{source} : Apply(op, {source}, {{"perm", both}});
+  }
   const OperatorSpec spec = OperatorSpec::Of(op, target_);
   NeedOpset(spec.since, op);
   const DType dtype = inputs[spec.inputs.find('T')].dtype();
@@ -182,6 +189,7 @@ Refs GraphWriter::Apply(std::string_view op, Refs inputs, const Attributes& attr
     results.push_back(kind == 'T' ? Cast(AddResult(node, wide), dtype)
                                   : AddResult(node, kind == 'b' ? DType::kBool : DType::kInt64));
   }
+  if (op == "Transpose") transposes_[results[0].rep_] = {inputs[0], attributes["perm"].ints()};
   return results;
 }
 

@@ -136,6 +136,8 @@ class GraphWriter {
   absl::flat_hash_map<TensorKey, const std::string*> initializers_;
   absl::flat_hash_map<std::string, std::string> output_names_;
   absl::flat_hash_set<std::string> needed_;
+  // The input and the permutation of each Transpose, by its result.
+  absl::flat_hash_map<const Ref::Rep*, std::pair<Ref, Ints>> transposes_;
 };
 
 }  // namespace inlet::onnx

@@ -31,6 +31,8 @@ constexpr OperatorSpec kOperators[] = {
     {"Gelu", "T", "T", kFloats, 20},
     {"AveragePool Conv ConvTranspose Gemm LogSoftmax Softmax", "T", "T", kFloats},
     {"BatchNormalization LRN", "T", "T", kFloats},
+    {"GRU RNN", "TTTT-T", "TT", kFloats},
+    {"LSTM", "TTTT-T", "TTT", kFloats},
     {"LayerNormalization", "T", "T", kFloats, 17},
     {"RandomNormalLike RandomUniformLike ReduceMean", "T-", "T", kFloats},
     {"DFT", "T-", "T", kFloats, 17},

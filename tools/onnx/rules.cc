@@ -26,8 +26,8 @@ bool IsAvailable(const Rule& rule, const Node& node, Target target) {
 const Rule* FindRule(const Node& node, Target target) {
   if (NeedsRealParts(node)) return nullptr;
   const Rule* unavailable = nullptr;
-  for (const auto family :
-       {ElementwiseRules, MovementRules, IndexingRules, AxisRules, NetworkRules, CompositeRules}) {
+  for (const auto family : {ElementwiseRules, MovementRules, IndexingRules, AxisRules, NetworkRules,
+                            CompositeRules, RecurrentRules}) {
     for (const Rule& rule : family()) {
       if (!rule.Covers(node)) continue;
       if (IsAvailable(rule, node, target)) return &rule;

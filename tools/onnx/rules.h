@@ -54,6 +54,7 @@ absl::Span<const Rule> IndexingRules();
 absl::Span<const Rule> AxisRules();
 absl::Span<const Rule> NetworkRules();
 absl::Span<const Rule> CompositeRules();
+absl::Span<const Rule> RecurrentRules();
 
 // Whether `node` should be decomposed.
 bool Lacks(Target target, const Node& node, const Magnified& magnified);
@@ -63,6 +64,10 @@ Refs ApplyRule(Op op);
 
 // `buffer` after the `put` of each of the `rows`, of which there is at least one, from row 0 on.
 Ref PutRows(const Node& put, Ref buffer, Ref rows);
+
+// A recurrent layer that a rule covers. With `avoids_empty`, it is always given lengths, and an
+// RNN gets a further step that does not run.
+Refs ExportRecurrence(const Op& op, bool avoids_empty);
 
 // Those of `axes` along which a tensor of this type may be empty.
 Ints MaybeEmpty(const Type& type, Ints axes);

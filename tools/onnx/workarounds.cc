@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "ops/composite/composites.h"
+#include "ops/composite/sequences.h"
 #include "passes/rewrite/match.h"
 #include "tools/onnx/operators.h"
 
@@ -21,6 +22,23 @@ bool OfIntegers(const Node& node) { return IsInteger(DTypeOf(node)); }
 bool LosesTinyResults(const Node& node) {
   return node.Is(core::kSigmoid) || IsInstance(node, composite::kSoftplus) ||
          IsInstance(node, composite::kElu) || IsInstance(node, composite::kSelu);
+}
+
+bool HasUnusualActivation(const Node& node) {
+  using enum composite::Activation;
+  const std::optional<composite::Recurrence> layer = composite::RecurrenceOf(node);
+  if (!layer) return false;
+  if (layer->definition == &composite::kRnn) {
+    return layer->activation != kTanh && layer->activation != kSigmoid &&
+           layer->activation != kRelu;
+  }
+  return layer->activation == kSoftplus || layer->gate_activation == kSoftplus ||
+         layer->output_activation == kSoftplus;
+}
+
+bool MayHaveNoSteps(const Node& node) {
+  return (IsInstance(node, composite::kRnn) || IsInstance(node, composite::kGru)) &&
+         !ProvablyLess(0, node.operand(0).dim(0));
 }
 
 Refs CentreFirst(const Op& op) {
@@ -232,6 +250,7 @@ constexpr Workaround kWorkarounds[] = {
     {"no kernel",
      "ArgMax ArgMin CumSum MatMul ReduceMax ReduceMin ReduceProd ReduceSum TopK Unique Where",
      kLargeUnsigned},
+    {"no kernel", "GRU LSTM RNN", SetOf(kFloat64)},
     {"no kernel", "Resize", SetOf(kBool, kUInt32, kFloat64) | kLongs},
     {"no kernel", "TopK Unique", SetOf(kBool, kUInt8)},
     {"no kernel", "TopK Where", SetOf(kBool, kInt8)},
@@ -249,6 +268,13 @@ constexpr Workaround kWorkarounds[] = {
     {.fault = "LayerNormalization subtracts the squared mean from the mean square, which cancels",
      .covers = [](const Node& node) { return node.As<composite::LayerNorm>().has_value(); },
      .emit = CentreFirst},
+    {.fault = "RNN has only three activations, and Softplus overflows in LSTM and GRU",
+     .op = &core::kComposite,
+     .covers = HasUnusualActivation},
+    {.fault = "a sequence of no steps ends the process in RNN, and in a GRU without lengths",
+     .op = &core::kComposite,
+     .covers = MayHaveNoSteps,
+     .emit = [](const Op& op) { return ExportRecurrence(op, true); }},
     {.fault = "a variance that is written with Pow is fused into that LayerNormalization",
      .op = &core::kPow,
      .covers =
