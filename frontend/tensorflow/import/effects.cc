@@ -9,9 +9,11 @@
 namespace inlet {
 
 absl::StatusOr<std::unique_ptr<Module>> ImportEffects(GraphSource& source, const NodeGraph& graph,
-                                                      int target, const Limits& limits) {
+                                                      int target, const Limits& limits,
+                                                      bool defer_faults) {
   auto module = std::make_unique<Module>(Level::kTf, std::make_shared<Context>(limits));
-  Translation translation{NodeBuilder(*module), FunctionLibrary(source, module->limits())};
+  Translation translation{NodeBuilder(*module), FunctionLibrary(source, module->limits()),
+                          defer_faults ? OnFault::kDefer : OnFault::kFail};
   const Scope whole;
   INLET_ASSIGN_OR_RETURN(const Plan plan, MakePlan(graph, {Edge{target, Edge::kControl}},
                                                    whole.cuts, module->limits()));

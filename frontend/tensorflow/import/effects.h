@@ -11,9 +11,11 @@
 namespace inlet {
 
 // The tf dialect of all that TensorFlow runs when it is asked to run the node `target` and fetch
-// nothing. The module has no inputs or outputs, and its variables have no values.
+// nothing. The module has no inputs or outputs, and its variables have no values. With
+// `defer_faults`, a node that its signature rejects becomes an unknown operator.
 absl::StatusOr<std::unique_ptr<Module>> ImportEffects(GraphSource& source, const NodeGraph& graph,
-                                                      int target, const Limits& limits);
+                                                      int target, const Limits& limits,
+                                                      bool defer_faults);
 
 }  // namespace inlet
 

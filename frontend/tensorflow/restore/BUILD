@@ -4,6 +4,8 @@ load("//third_party:cc.bzl", "cc_library", "cc_test")
 cc_library(
     name = "restore",
     srcs = [
+        "plain_saver.cc",
+        "plain_saver.h",
         "program.cc",
         "restored_model.cc",
     ],
@@ -23,7 +25,7 @@ cc_library(
         "//ops/tf",
         "//passes/lower",
         "@com_google_absl//absl/container:flat_hash_map",
-        "@com_google_absl//absl/container:inlined_vector",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
     ],

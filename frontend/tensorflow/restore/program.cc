@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/container/inlined_vector.h"
 #include "frontend/tensorflow/graph/nodes.h"
 #include "ir/evaluator.h"
 #include "ir/status.h"
@@ -37,31 +36,61 @@ void WalkFrom(const Node& node, absl::FunctionRef<void(const Node&)> visit) {
   }
 }
 
-// An operator that writes a variable gives either nothing or the variable. Nothing is known of an
-// unregistered one, and a branch or loop counts as a whole.
-bool MayWrite(const Node& node) {
-  const tf::Operator* op = tf::AsOperator(node.op());
-  if (op == nullptr) return true;
-  const std::vector<tf::Argument>& outputs = op->signature.outputs();
-  return node.operand_count() > 0 && (outputs.empty() || outputs.front().is_ref);
-}
+// For each value, the variable that can be written through it, or null. Where a branch or a loop
+// chooses among variables, that node stands for any of them.
+class Handles {
+ public:
+  explicit Handles(const Module& module) : variables_(module.value_id_limit()) {}
 
-using VariableNodes = absl::InlinedVector<const Node*, 1>;
-
-// `handles` holds, for each value, the variables that can be written through it.
-VariableNodes WrittenBy(const Node& writer, const std::vector<VariableNodes>& handles) {
-  if (tf::AsOperator(writer.op()) != nullptr) return handles[writer.operand(0).id()];
-  VariableNodes written;
-  WalkFrom(writer, [&](const Node& inner) {
-    if (IsVariableOp(inner.op().name)) written.push_back(&inner);
-    for (const Value operand : inner.operands()) {
-      written.insert(written.end(), handles[operand.id()].begin(), handles[operand.id()].end());
+  // Takes the nodes in the order of WalkFrom, and reports the variables that each may write.
+  void Visit(const Node& node, absl::FunctionRef<void(const Node&)> write) {
+    const tf::Operator* op = tf::AsOperator(node.op());
+    if (node.is_boundary()) {
+      if (!node.parent().owner()->Is(tf::kWhileRegion)) LeaveBranch(node.parent());
+    } else if (node.Is(tf::kWhileRegion)) {
+      EnterLoop(node);
+    } else if (node.Is(tf::kUnknown)) {
+      for (const Value operand : node.operands()) {
+        if (At(operand) != nullptr) write(*At(operand));
+      }
+    } else if (IsVariableOp(node.op().name)) {
+      At(node.result()) = &node;
+    } else if (IsIdentity(node)) {
+      // TensorFlow's Identity reads a reference variable, rather than passing it on.
+      if (node.op().name == "Identity" && node.result().dtype() != DType::kResource) return;
+      for (int i = 0; i < node.operand_count(); ++i) At(node.result(i)) = At(node.operand(i));
+    } else if (op != nullptr && node.operand_count() > 0 && At(node.operand(0)) != nullptr) {
+      // An operator that writes a variable gives either nothing or the variable.
+      const std::vector<tf::Argument>& outputs = op->signature.outputs();
+      if (!outputs.empty() && !outputs.front().is_ref) return;
+      write(*At(node.operand(0)));
+      At(node.result()) = At(node.operand(0));
     }
-  });
-  std::ranges::sort(written);
-  written.erase(std::ranges::unique(written).begin(), written.end());
-  return written;
-}
+  }
+
+ private:
+  const Node*& At(Value value) { return variables_[value.id()]; }
+
+  void EnterLoop(const Node& loop) {
+    const Region& body = loop.region(1);
+    for (int i = 0; i < loop.operand_count(); ++i) {
+      const bool may_change = loop.operand(i).dtype() == DType::kResource &&
+                              BeforeIdentities(body.result(i)) != body.argument(i);
+      At(loop.result(i)) = may_change ? &loop : At(loop.operand(i));
+      for (const Region* region : loop.regions()) At(region->argument(i)) = At(loop.result(i));
+    }
+  }
+
+  void LeaveBranch(const Region& branch) {
+    for (int i = 0; i < std::ssize(branch.results()); ++i) {
+      const Node* own = At(branch.result(i));
+      const Node*& joined = At(branch.owner()->result(i));
+      if (own != nullptr) joined = joined == nullptr || joined == own ? own : branch.owner();
+    }
+  }
+
+  std::vector<const Node*> variables_;
+};
 
 // An element of the string constant that is an operand of `node`. The last one repeats.
 absl::StatusOr<std::string_view> StringAt(const Node& node, int operand, size_t index) {
@@ -100,22 +129,12 @@ LoadingProgram::LoadingProgram(std::unique_ptr<Module> module,
 }
 
 void LoadingProgram::FindWriters() {
-  std::vector<VariableNodes> handles(module_->value_id_limit());
-  for (const Node& node : module_->main()) {
-    if (IsVariableOp(node.op().name)) {
-      handles[node.result().id()] = {&node};
-    } else if (IsIdentity(node)) {
-      // TensorFlow's Identity reads a reference variable, rather than passing it on.
-      if (node.op().name == "Identity" && node.result().dtype() != DType::kResource) continue;
-      for (int i = 0; i < node.operand_count(); ++i) {
-        handles[node.result(i).id()] = handles[node.operand(i).id()];
-      }
-    } else if (MayWrite(node)) {
-      const VariableNodes written = WrittenBy(node, handles);
-      for (const Node* variable : written) writers_[IdOf(*variable)].push_back(&node);
-      // A node that is given several variables may give back any, so it stands for them all.
-      for (const Value result : node.results()) handles[result.id()] = written;
-    }
+  Handles handles(*module_);
+  for (const Node& outer : module_->main()) {
+    const auto write = [&](const Node& variable) {
+      (variable.regions().empty() ? writers_[IdOf(variable)] : writers_of_any_).push_back(&outer);
+    };
+    WalkFrom(outer, [&](const Node& node) { handles.Visit(node, write); });
   }
 }
 
@@ -130,7 +149,6 @@ bool LoadingProgram::ReadsCheckpoint(const Node& node) const {
 void LoadingProgram::NeedVariable(const Entry& variable) {
   const auto writers = writers_.find(variable.first);
   if (writers == writers_.end()) return;
-  has_work_ = true;
   for (const Node* writer : writers->second) pending_.emplace_back(writer->result(), &variable);
 }
 
@@ -179,12 +197,10 @@ absl::Status LoadingProgram::NeedPending(LoadedVariables& variables) {
 
 absl::Status LoadingProgram::Select(LoadedVariables& variables) {
   for (const Entry& variable : variables) NeedVariable(variable);
+  const Entry& any = pending_.empty() ? *variables.begin() : *pending_.front().second;
+  for (const Node* writer : writers_of_any_) pending_.emplace_back(writer->result(), &any);
+  has_work_ = !pending_.empty();
   if (!has_work_) return absl::OkStatus();
-  // The importer also asserts that a target in a branch is reached.
-  const Entry& any = *pending_.front().second;
-  for (const Node& node : module_->main()) {
-    if (node.op().name == "Assert") pending_.emplace_back(node.result(), &any);
-  }
   std::ranges::reverse(pending_);
   return NeedPending(variables);
 }
@@ -201,7 +217,10 @@ absl::Status LoadingProgram::Restore(Checkpoint& checkpoint, const LoadedVariabl
       return writer->op().name.starts_with("Assign") &&
              BeforeIdentities(writer->operand(1)) == value;
     };
-    if (assigns_it(writers_.at(id).back())) request.shape = variable.shape;
+    const auto writers = writers_.find(id);
+    if (writers != writers_.end() && assigns_it(writers->second.back())) {
+      request.shape = variable.shape;
+    }
     std::vector<Tensor>& tensors = restored_tensors_[&node];
     tensors.resize(node.result_count());
     INLET_ASSIGN_OR_RETURN(tensors[value.index()], checkpoint.Read(request));

@@ -72,6 +72,7 @@ class LoadingProgram {
   std::optional<std::string_view> filename_;
   // The nodes of the main region that may write each variable.
   absl::flat_hash_map<VariableId, std::vector<const Node*>> writers_;
+  std::vector<const Node*> writers_of_any_;  // Those whose variable depends on a branch or trip.
   std::vector<std::pair<Value, const Entry*>> pending_;
   std::vector<bool> is_needed_;   // By value.
   std::vector<bool> is_lowered_;  // By node.

@@ -53,6 +53,14 @@ TEST(RestoreTest, RunsWhatTheSaverDoesToAValue) {
   EXPECT_EQ(Y(WriteMetaGraph(folder / "m.meta", graph)), "1 2");
 }
 
+TEST(RestoreTest, TheLastOfTwoRestoresCounts) {
+  const fs::path folder = NewFolder();
+  WriteV2(folder / "m", {{"stored", {2}, {1, 2}}, {"other", {2}, {3, 4}}});
+  const std::string graph = FloatOpText("last", "Assign", {"w", "save/read:0", "^save/Assign"}) +
+                            absl::StrReplaceAll(Graph(), {{"^save/Assign", "^last"}});
+  EXPECT_EQ(Y(WriteMetaGraph(folder / "m.meta", graph)), "3 4");
+}
+
 TEST(RestoreTest, ReadsKeysFromTensorContent) {
   const fs::path folder = NewFolder();
   WriteV2(folder / "m", {{"stored", {2}, {1, 2}}});
@@ -106,6 +114,26 @@ TEST(InitTest, WhatCannotRunMattersOnlyIfItReachesTheVariable) {
   EXPECT_THAT(ResultOf(LoadWithInit(NodeText("value", "Mystery") +
                                     FloatOpText("init", "Assign", {"w", "value"}))),
               AllOf(HasSubstr("init operation"), HasSubstr("variable 'w'"), HasSubstr("Mystery")));
+}
+
+TEST(InitTest, WhatCannotBeImportedMattersOnlyIfItReachesTheVariable) {
+  const auto after = [](const std::string& node) {
+    return ResultOf(LoadWithInit(node + NodeText("init", "NoOp", {"^odd"})));
+  };
+  const std::string new_attribute = AttrText("T", "type: DT_FLOAT") + AttrText("new", "i: 1");
+  EXPECT_EQ(after(NodeText("odd", "Neg", {"y"}, new_attribute)), "1 2");
+  EXPECT_THAT(after(NodeText("odd", "Assign", {"w", "y"}, new_attribute)), HasSubstr("'odd'"));
+  EXPECT_EQ(after(NodeText("odd", "Mystery", {"missing"})), "1 2");
+  EXPECT_THAT(after(NodeText("odd", "Mystery", {"w", "missing"})), HasSubstr("'missing'"));
+}
+
+TEST(InitTest, ACheckOnSomethingElseIsLeftOut) {
+  EXPECT_EQ(ResultOf(LoadWithInit(NodeText("is_full", "Mystery") +
+                                  NodeText("check", "Assert", {"is_full", "save/file"},
+                                           AttrText("T", "list { type: DT_STRING }")) +
+                                  FloatOpText("twice", "AddV2", {"y", "y"}) +
+                                  FloatOpText("init", "Assign", {"w", "twice", "^check"}))),
+            "2 4");
 }
 
 TEST(InitTest, WritesInNoOrderAreRefused) {

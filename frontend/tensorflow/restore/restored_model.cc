@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "frontend/tensorflow/decode.h"
 #include "frontend/tensorflow/graph/nodes.h"
 #include "frontend/tensorflow/import/effects.h"
 #include "frontend/tensorflow/read/object_graph.h"
+#include "frontend/tensorflow/restore/plain_saver.h"
 #include "ir/status.h"
 
 namespace inlet {
@@ -53,6 +55,22 @@ int FindInitOp(const Model& model) {
     }
   }
   return -1;
+}
+
+// Whether running `target` could touch one of `variables`, judged without importing it.
+bool MayReach(Model& model, int target, const LoadedVariables& variables) {
+  const auto is_listed = [&](const proto::NodeDef& node) {
+    return IsVariableOp(node.op()) && variables.contains(IdOf(node));
+  };
+  const std::vector<bool> runs = Ancestors(model.nodes(), {target});
+  for (int node = 0; node < model.nodes().size(); ++node) {
+    if (runs[node] && is_listed(model.nodes().def(node))) return true;
+  }
+  // A function can also open a variable by its shared name.
+  return std::ranges::any_of(model.file().function_names(), [&](std::string_view name) {
+    const proto::FunctionDef* function = model.FindFunction(name).value_or(nullptr);
+    return function == nullptr || std::ranges::any_of(function->node_def(), is_listed);
+  });
 }
 
 struct StoredPlace {
@@ -101,17 +119,44 @@ absl::StatusOr<LoadingProgram> RestoredModel::Prepare(int target,
                                                       LoadedVariables& variables) {
   Limits limits = options_.limits;
   limits.max_trips = std::min(limits.max_trips, limits.max_folded_trips);
-  INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> module,
-                         ImportEffects(model_, model_.nodes(), target, limits));
+  INLET_ASSIGN_OR_RETURN(
+      std::unique_ptr<Module> module,
+      ImportEffects(model_, model_.nodes(), target, limits, /*defer_faults=*/!filename));
   LoadingProgram program(std::move(module), filename);
   INLET_RETURN_IF_ERROR(program.Select(variables));
   return program;
 }
 
+// Returns false, having changed nothing, if the saver has to run as a program.
+absl::StatusOr<bool> RestoredModel::RunPlainSaver(int restore_op, std::string_view filename,
+                                                  LoadedVariables& variables) {
+  const auto restores = ReadPlainSaver(model_, restore_op, filename);
+  if (!restores) return false;
+  std::vector<std::pair<LoadedVariable*, const PlainRestore*>> needed;
+  absl::flat_hash_set<const LoadedVariable*> seen;
+  for (const PlainRestore& restore : *restores) {
+    const auto variable = variables.find(IdOf(*restore.variable));
+    if (variable == variables.end()) continue;
+    if (!seen.insert(&variable->second).second) return false;  // The order would matter.
+    needed.emplace_back(&variable->second, &restore);
+  }
+  for (const auto& [variable, restore] : needed) {
+    INLET_ASSIGN_OR_RETURN(Checkpoint* const checkpoint, OpenCheckpoint());
+    INLET_ASSIGN_OR_RETURN(variable->value, checkpoint->Read({.variable = variable->node,
+                                                              .key = restore->key,
+                                                              .slice = restore->slice,
+                                                              .dtype = DTypeOf(*restore->variable),
+                                                              .shape = variable->shape}));
+  }
+  return true;
+}
+
 absl::Status RestoredModel::RunSaver(int restore_op, LoadedVariables& variables) {
-  const std::string_view filename = model_.meta_graph().saver_def().filename_tensor_name();
-  INLET_ASSIGN_OR_RETURN(LoadingProgram program,
-                         Prepare(restore_op, filename.substr(0, filename.find(':')), variables));
+  std::string_view filename = model_.meta_graph().saver_def().filename_tensor_name();
+  filename = filename.substr(0, filename.find(':'));
+  INLET_ASSIGN_OR_RETURN(const bool is_plain, RunPlainSaver(restore_op, filename, variables));
+  if (is_plain) return VerifyChecksums();
+  INLET_ASSIGN_OR_RETURN(LoadingProgram program, Prepare(restore_op, filename, variables));
   if (program.needs_checkpoint()) {
     INLET_ASSIGN_OR_RETURN(Checkpoint* const checkpoint, OpenCheckpoint());
     INLET_RETURN_IF_ERROR(program.Restore(*checkpoint, variables));
@@ -159,8 +204,11 @@ absl::Status RestoredModel::Load(LoadedVariables& variables) {
   std::optional<LoadingProgram> init;
   if (const int init_op = FindInitOp(model_); init_op >= 0) {
     absl::StatusOr<LoadingProgram> prepared = Prepare(init_op, std::nullopt, variables);
-    INLET_RETURN_IF_ERROR(WithContext(prepared.status(), kInit));
-    init = *std::move(prepared);
+    if (prepared.ok()) {
+      init = *std::move(prepared);
+    } else if (MayReach(model_, init_op, variables)) {
+      return WithContext(prepared.status(), kInit);
+    }
   }
   if (options_.checkpoint) {
     INLET_ASSIGN_OR_RETURN(const int restore_op, FindRestoreOp(model_));

@@ -47,6 +47,8 @@ class RestoredModel : public GraphSource {
   absl::StatusOr<LoadingProgram> Prepare(int target, std::optional<std::string_view> filename,
                                          LoadedVariables& variables);
   absl::Status RunSaver(int restore_op, LoadedVariables& variables);
+  absl::StatusOr<bool> RunPlainSaver(int restore_op, std::string_view filename,
+                                     LoadedVariables& variables);
   absl::Status RestoreByKeys(bool names_are_keys, LoadedVariables& variables);
   absl::StatusOr<Checkpoint*> OpenCheckpoint();
   absl::Status VerifyChecksums();
