@@ -166,9 +166,7 @@ class Export {
       const proto::DataType dtype = function.input_arg(static_cast<int>(operands.size())).type();
       operands.push_back(AddInput(name, spec->tensor_spec_value(), dtype));
     }
-    for (const int id : trace.bound_inputs()) {
-      INLET_ASSIGN_OR_RETURN(operands.emplace_back(), Capture(id));
-    }
+    for (const int id : trace.bound_inputs()) operands.push_back(Capture(id));
     proto::NodeDef& call = AddNode(key, function.name());
     call.mutable_input()->Add(operands.begin(), operands.end());
     const Python& result = trace.output_signature();
@@ -216,14 +214,11 @@ class Export {
     return node.name();
   }
 
-  absl::StatusOr<std::string> Capture(int id) {
+  std::string Capture(int id) {
     const proto::SavedObject& object = objects_.object(id);
     if (object.has_constant()) return object.constant().operation();
-    if (!object.has_variable()) {
-      return absl::UnimplementedError(
-          absl::StrCat("it uses ", Quoted(objects_.Path(id)),
-                       ", a table, file or the like, which is not supported"));
-    }
+    // A table or an asset is an unsupported operator, so that the function can be cut below it.
+    if (!object.has_variable()) return AddNode(objects_.Path(id), "SavedObject").name();
     std::string& name = variables_[id];
     if (!name.empty()) return name;
     proto::NodeDef& node = AddNode(objects_.Path(id), "VarHandleOp");
