@@ -156,6 +156,19 @@ TEST_F(OutputFileTest, NeverReplacesTheModel) {
   EXPECT_TRUE(Put("saved/model.onnx", "x", {"saved"}).ok());
 }
 
+TEST_F(OutputFileTest, NeverReplacesWhatAPartOfTheModelLinksTo) {
+  for (const char* folder : {"blobs", "snapshot/variables", "snapshot/assets"}) {
+    fs::create_directories(folder);
+  }
+  for (const char* path : {"blobs/1", "blobs/2", "blobs/3"}) ASSERT_TRUE(Put(path, "model").ok());
+  fs::create_symlink("../../blobs/1", "snapshot/variables/variables.data-00000-of-00001");
+  fs::create_symlink("../../blobs/2", "snapshot/assets/words");
+  for (const char* path : {"blobs/1", "blobs/2"}) {
+    EXPECT_THAT(Put(path, "x", {"snapshot"}).message(), HasSubstr("will not overwrite"));
+  }
+  EXPECT_TRUE(Put("blobs/3", "x", {"snapshot"}).ok());
+}
+
 TEST_F(OutputFileTest, NeverReplacesAFileThatWasReadUnderAnyName) {
   ASSERT_TRUE(Put("blob", "model").ok());
   fs::create_symlink("blob", "link");

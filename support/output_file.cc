@@ -84,6 +84,21 @@ bool IsTensorFlowFile(const fs::path& file) {
          file.filename() == "checkpoint";
 }
 
+// Whether a part of the model in `folder` is a link to `file`, as in a Hugging Face cache.
+bool IsLinkedFrom(const fs::path& folder, const fs::path& file) {
+  for (const std::string_view inner : {".", "variables", "assets"}) {
+    std::error_code error;
+    for (fs::directory_iterator entry(folder / inner, error), end; entry != end;
+         entry.increment(error)) {
+      if (entry->is_symlink(error) && (inner == "assets" || IsTensorFlowFile(*entry)) &&
+          fs::equivalent(*entry, file, error)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 // Protects the parts of a model that were not read, such as a shard that no output needs, and the
 // user's own files from a link that came with the model.
 absl::Status CheckAgainstModel(const fs::path& path, const fs::path& model) {
@@ -91,8 +106,9 @@ absl::Status CheckAgainstModel(const fs::path& path, const fs::path& model) {
   const fs::path folder = fs::is_directory(model, error) ? model : model.parent_path();
   const bool named_inside = LiesUnder(path.parent_path(), folder);
   const bool lies_inside = LiesUnder(path, folder);
-  const bool is_part =
-      (named_inside && IsTensorFlowFile(path)) || (lies_inside && IsTensorFlowFile(RealPath(path)));
+  const bool is_part = (named_inside && IsTensorFlowFile(path)) ||
+                       (lies_inside && IsTensorFlowFile(RealPath(path))) ||
+                       IsLinkedFrom(folder, path);
   INLET_REQUIRE(!is_part && !fs::equivalent(path, model, error), "will not overwrite ",
                 Quoted(path.native()),
                 ", a file of the model itself; choose another name for the output");
