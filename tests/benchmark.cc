@@ -128,6 +128,25 @@ Output GrowingRelay(GraphMaker& g, int size) {
   return g.While(values, {}, condition, body)[size - 1];
 }
 
+// The same with lists, which start empty.
+Output GrowingListRelay(GraphMaker& g, int size) {
+  const Output empty = g.Node("EmptyTensorList", {g.Int(-1), g.Int(-1)}, proto::DT_VARIANT);
+  g.Attr("element_dtype").set_type(proto::DT_INT32);
+  Tensors values(size, empty);
+  values.push_back(g.Placeholder(proto::DT_INT32, {}));
+  const auto condition = [&](const Tensors& v) {
+    return Tensors{g.Op("Less", {v.back(), g.Int(9)})};
+  };
+  const auto body = [&](const Tensors& v) {
+    Tensors next = {g.Node("TensorListPushBack", {v[0], v.back()}, proto::DT_VARIANT)};
+    next.insert(next.end(), v.begin(), v.end() - 2);
+    next.push_back(g.Op("AddV2", {v.back(), g.Int(1)}));
+    return next;
+  };
+  const Output last = g.While(values, {}, condition, body)[size - 1];
+  return g.Node("TensorListLength", {last}, proto::DT_INT32);
+}
+
 // These are in the text form. They are exported too, and the counter `bytes` must grow no faster
 // than the model.
 
@@ -225,6 +244,7 @@ SHAPE(Functions, kV2, 10'000);
 SHAPE(Variables, kV2, 10'000);
 SHAPE(SymbolicReshapes, kV2, 10'000);
 SHAPE(GrowingRelay, kV2, 3'000);
+SHAPE(GrowingListRelay, kV2, 3'000);
 
 BENCHMARK_CAPTURE(Export, ResidualBlocks, ResidualBlocks, TextSize)->AT_TWO_SIZES(1'000);
 BENCHMARK_CAPTURE(Export, SharedMatrix, SharedMatrix, OnnxSize)->AT_TWO_SIZES(400);

@@ -73,7 +73,10 @@ Value ListBuilder::Length(const List& list) {
 }
 
 List ListBuilder::Resize(List list, Value length) {
-  if (!list.buffer) return Empty(list.declared, length);
+  if (!list.buffer) {
+    list.length = AsIndex(b_, length);
+    return list;
+  }
   list = Conform(list, *list.element);
   length = b_.Cast(length, DType::kInt64);
   const Value added = b_.Max(b_.Sub(length, Length(list)), 0);
@@ -251,6 +254,7 @@ List ListBuilder::Add(List a, List b) {
   b_.Assert(b_.Eq(Length(a), Length(b)), "cannot add lists of different lengths");
   if (!a.buffer) std::swap(a, b);
   a = Declare(std::move(a), b.declared);
+  if (a.stated_shape != b.stated_shape) a.stated_shape.reset();
   if (!b.buffer) return a;
   a = Admit(std::move(a), *b.element);
   b = Conform(std::move(b), *a.element);
@@ -272,6 +276,22 @@ List ListBuilder::ZerosLike(List list) {
   return list;
 }
 
+List ListBuilder::Append(List a, List b) {
+  const Value length = b_.Add(Length(a), Length(b));
+  if (!b.buffer) return Resize(std::move(a), length);
+  a = Admit(std::move(a), *b.element);
+  b = Conform(std::move(b), *a.element);
+  if (!b_.ok()) return {};
+  if (a.is_ragged()) {
+    const auto row_shape = [&](Value rows) { return Sizes{0, b_.Vector(DimsOf(rows, 1))}; };
+    a.buffer = PadTo(a.buffer, row_shape(b.buffer));
+    b.buffer = PadTo(b.buffer, row_shape(a.buffer));
+  }
+  a.buffer = b_.Concat({a.buffer, b.buffer}, 0);
+  a.sizes = b_.Concat({a.sizes, b.sizes}, 0);
+  return a;
+}
+
 List ListBuilder::Write(List list, Value index, Value element, bool grow) {
   element = Ensure(element, list.declared);
   b_.Rank(element);
@@ -289,6 +309,7 @@ List ListBuilder::Scatter(List list, Value indices, Value elements, bool grow) {
   const Dim count = added.buffer.dim(0);
   if (CountsUp(indices) && ProvablyEqual(indices.dim(0), count) &&
       (grow ? ProvablyAtMost(KnownLength(list), count) : ProvablyEqual(KnownLength(list), count))) {
+    added.stated_shape = list.stated_shape;
     return added;
   }
   if (grow) list = Resize(list, b_.Max(Length(list), IndexLimit(b_, indices)));

@@ -21,6 +21,8 @@ struct List {
   // int64 [length, rank]: each size plus 1, or 0 in an unwritten row. Null if all rows are full.
   // Only a ragged list reads it, so for any other it is dead code.
   Value sizes;
+  // The `element_shape` that a TensorList was made with, if that is one constant.
+  std::optional<Tensor> stated_shape;
 
   bool is_ragged() const;
 };
@@ -50,6 +52,8 @@ class ListBuilder {
   // Element by element. One that was never written counts as zeros.
   List Add(List a, List b);
   List ZerosLike(List list);
+  // The elements of `a`, and then those of `b`.
+  List Append(List a, List b);
 
   // With `grow`, an index past the end lengthens the list.
   List Write(List list, Value index, Value element, bool grow);

@@ -33,6 +33,7 @@ absl::StatusOr<Form> Form::Of(const tf::Object& object) {
   form.is_list_ = true;
   form.declared_ = object.handle->list.declared;
   form.element_ = object.handle->list.element;
+  form.stated_shape_ = object.handle->list.stated_shape;
   return form;
 }
 
@@ -40,6 +41,7 @@ Form Form::Joined(const Form& other) const {
   if (!is_list_ || !other.is_list_) return *this;
   Form form = *this;
   form.declared_ = Join(declared_, other.declared_);
+  if (stated_shape_ != other.stated_shape_) form.stated_shape_.reset();
   if (other.element_) form.element_ = element_ ? Join(*element_, *other.element_) : other.element_;
   return form;
 }
@@ -73,7 +75,7 @@ void Form::Flatten(const tf::Object& object, core::Builder& builder, Values& val
 
 tf::Object Form::Rebuild(absl::Span<const Value>& values) const {
   if (!is_list_) return Take(values);
-  tf::List list{declared_, element_};
+  tf::List list{.declared = declared_, .element = element_, .stated_shape = stated_shape_};
   (element_ ? list.buffer : list.length) = Take(values);
   if (element_) list.sizes = Take(values);
   return MakeObject(list);

@@ -31,6 +31,7 @@ class Form {
   bool is_list_ = false;
   Type declared_;
   std::optional<Type> element_;
+  std::optional<Tensor> stated_shape_;
 };
 
 }  // namespace inlet

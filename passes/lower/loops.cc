@@ -199,6 +199,7 @@ class LoopLowering {
     const absl::StatusOr<Form> form = slot.form.Widened(next, first_inner_symbol_);
     if (!form.ok() || *form != slot.form) {
       b_.Fail(form.status());
+      if (form.ok() && attempts_ >= kPreciseAttempts) Spread(Form(slot.form), *form);
       slot.form = form.value_or(slot.form);
       slot.types.clear();
       return false;
@@ -212,7 +213,7 @@ class LoopLowering {
                  slot.types[k].dtype(), ", but becomes ", type.dtype());
       const Type joined = Join(slot.types[k], type);
       if (joined == slot.types[k]) continue;
-      if (attempts_ >= kPreciseAttempts) Spread(slot.types[k], joined);
+      if (attempts_ >= kPreciseAttempts) Spread(slot, k, joined);
       slot.types[k] = joined;
       fits = false;
     }
@@ -220,15 +221,24 @@ class LoopLowering {
   }
 
   // If each slot hands its value to the next, a varying size reaches one more of them per attempt,
-  // which is quadratic. So what one slot has lost is taken from all of its dtype and rank at once.
-  void Spread(const Type& before, const Type& after) {
-    const DType dtype = before.dtype();
-    const int rank = before.rank();
+  // which is quadratic. So what one slot has lost is taken from all that are like it at once.
+  void Spread(const Slot& changed, size_t k, const Type& after) {
+    const Type before = changed.types[k];
     for (Slot& slot : slots_) {
-      if (slot.initial.handle != nullptr) continue;
-      for (Type& type : slot.types) {
-        if (type.dtype() == dtype && type.rank() == rank) type = AsVaried(type, after);
+      if (slot.form != changed.form || k >= slot.types.size()) continue;
+      Type& type = slot.types[k];
+      if (type.dtype() == before.dtype() && type.rank() == before.rank()) {
+        type = AsVaried(type, after);
       }
+    }
+  }
+
+  // The same for the form of a list.
+  void Spread(const Form& before, const Form& after) {
+    for (Slot& slot : slots_) {
+      if (slot.form != before) continue;
+      slot.form = after;
+      slot.types.clear();
     }
   }
 

@@ -147,25 +147,36 @@ TEST(LowerLoop, ABodyThatMisfitsNeedsZeroTrips) {
 }
 
 // The first value grows, and each of the others takes over the one before it.
-std::string Relay(int length) {
+std::string Relay(int length, bool of_lists = false) {
   const auto list = [&](std::string_view pattern, int count) {
     std::string text;
     for (int i = 0; i < count; ++i)
       absl::StrAppend(&text, ", ", absl::StrReplaceAll(pattern, {{"#", absl::StrCat(i)}}));
     return text;
   };
-  return WithInputs(absl::Substitute(R"(
-      %n$0, %y = tf.WhileRegion(%zero$1) : int32[]$2 condition(%i: int32[]$3) {
+  const std::string type = of_lists ? "variant[*]" : "float32[*]";
+  const std::string_view grow = of_lists
+                                    ? "tf.TensorListPushBack(%v0, %x, element_dtype=float32)"
+                                    : "tf.ConcatV2(%v0, %pair, %zero, N=2, T=float32, Tidx=int32)";
+  const std::string_view read =
+      of_lists ? "tf.TensorListStack(%last, %shape, element_dtype=float32, num_elements=-1)"
+               : "tf.Identity(%last, T=float32)";
+  return WithInputs(absl::Substitute(
+      R"(
+      %shape = tf.Const(dtype=int32, value=int32[1] {3}) : int32[1]
+      %empty = tf.EmptyTensorList(%shape, %k, element_dtype=float32, shape_type=int32) : variant[*]
+      %n$0, %last = tf.WhileRegion(%zero$1) : int32[]$2 condition(%i: int32[]$3) {
         %more = tf.Less(%i, %k, T=int32) : bool[]
         yield %more
       } body(%j: int32[]$4) {
         %count = tf.AddV2(%j, %one, T=int32) : int32[]
-        %grown = tf.ConcatV2(%v0, %pair, %zero, N=2, T=float32, Tidx=int32) : float32[*]
+        %grown = $6 : $7
         yield %count, %grown$5
-      })",
-                                     list("%r#", length - 1), list("%x", length),
-                                     list("float32[*]", length), list("%u#: float32[*]", length),
-                                     list("%v#: float32[*]", length), list("%v#", length - 1)));
+      }
+      %y = $8 : float32[*])",
+      list("%r#", length - 1), list(of_lists ? "%empty" : "%x", length), list(type, length),
+      list("%u#: " + type, length), list("%v#: " + type, length), list("%v#", length - 1), grow,
+      type, read));
 }
 
 TEST(LowerLoop, AGrowingSizePassesAlongManyValuesInFewAttempts) {
@@ -176,6 +187,15 @@ TEST(LowerLoop, AGrowingSizePassesAlongManyValuesInFewAttempts) {
   const Lowered longer = Lower(Relay(200));
   ASSERT_EQ(longer.status, absl::OkStatus());
   EXPECT_EQ(longer.module->node_id_limit(), shorter.module->node_id_limit());
+}
+
+TEST(LowerLoop, AGrowingListPassesAlongManyValuesInFewAttempts) {
+  const Lowered shorter = Lower(Relay(50, true));
+  ASSERT_EQ(Sum(shorter, 49), "0");
+  EXPECT_EQ(Sum(shorter, 52), "18");
+  const Lowered longer = Lower(Relay(200, true));
+  ASSERT_EQ(longer.status, absl::OkStatus());
+  EXPECT_LE(longer.module->node_id_limit(), 5 * shorter.module->node_id_limit());
 }
 
 TEST(Lower, FoldsOnlyAFewCopiesOfASharedWeight) {

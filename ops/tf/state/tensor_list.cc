@@ -34,6 +34,16 @@ List Input(Lowering& op) {
 
 Type NewElements(Lowering& op) { return Declared(op, op.attr("element_dtype").dtype()); }
 
+// `list`, as one that the node has made.
+List New(Lowering& op, List list) {
+  if (const Tensor* shape = op.input("element_shape").constant()) list.stated_shape = *shape;
+  return list;
+}
+
+List Empty(Lowering& op, Value length) {
+  return New(op, ListBuilder(op).Empty(NewElements(op), length));
+}
+
 Results Scatter(Lowering& op, List list) {
   return MakeObject(
       ListBuilder(op).Scatter(std::move(list), op.input("indices"), op.input("tensor"), true));
@@ -47,37 +57,37 @@ Results Concat(Lowering& op, List list, Value leading_sizes = {}) {
 INLET_TF_OP(EmptyTensorList,
             "(element_shape: shape_type, max_num_elements: int32) -> (handle: variant) "
             "{element_dtype: type} # max_num_elements is not enforced.") {
-  return MakeObject(ListBuilder(op).Empty(NewElements(op), op.Scalar(0, DType::kInt64)));
+  return MakeObject(Empty(op, op.Scalar(0, DType::kInt64)));
 }
 
 INLET_TF_OP(TensorListReserve,
             "(element_shape: shape_type, num_elements: int32) -> (handle: variant) "
             "{element_dtype: type} # Elements must have one rank.") {
-  return MakeObject(ListBuilder(op).Empty(NewElements(op), op.input("num_elements")));
+  return MakeObject(Empty(op, op.input("num_elements")));
 }
 
 INLET_TF_OP(TensorListFromTensor,
             "(tensor: element_dtype, element_shape: shape_type) -> (output_handle: variant)") {
-  return MakeObject(ListBuilder(op).FromTensor(NewElements(op), op.input("tensor")));
+  return MakeObject(New(op, ListBuilder(op).FromTensor(NewElements(op), op.input("tensor"))));
 }
 
 INLET_TF_OP(TensorListSplit,
             "(tensor: element_dtype, element_shape: shape_type, lengths: int64) -> "
             "(output_handle: variant)") {
   return MakeObject(
-      ListBuilder(op).Split(NewElements(op), op.input("tensor"), op.input("lengths")));
+      New(op, ListBuilder(op).Split(NewElements(op), op.input("tensor"), op.input("lengths"))));
 }
 
 INLET_TF_OP(TensorListScatter,
             "(tensor: element_dtype, indices: int32, element_shape: shape_type) -> "
             "(output_handle: variant)") {
-  return Scatter(op, ListBuilder(op).Empty(NewElements(op), op.Scalar(0, DType::kInt64)));
+  return Scatter(op, Empty(op, op.Scalar(0, DType::kInt64)));
 }
 
 INLET_TF_OP(TensorListScatterV2,
             "(tensor: element_dtype, indices: int32, element_shape: shape_type, "
             "num_elements: int32) -> (output_handle: variant)") {
-  return Scatter(op, ListBuilder(op).Empty(NewElements(op), op.Max(op.input("num_elements"), 0)));
+  return Scatter(op, Empty(op, op.Max(op.input("num_elements"), 0)));
 }
 
 INLET_TF_OP(TensorListScatterIntoExistingList,
@@ -115,6 +125,21 @@ INLET_TF_OP(TensorListResize, "(input_handle: variant, size: int32) -> (output_h
 
 INLET_TF_OP(TensorListLength, "(input_handle: variant) -> (length: int32)") {
   return op.Cast(ListBuilder(op).Length(Input(op)), DType::kInt32);
+}
+
+INLET_TF_OP(TensorListElementShape,
+            "(input_handle: variant) -> (element_shape: shape_type) "
+            "# Only of a list that was made with a constant shape.") {
+  const std::optional<Tensor> shape = Input(op).stated_shape;
+  if (!shape) return op.Unsupported("asking this of a list whose stated shape is not a constant");
+  return op.Cast(op.Const(*shape), op.result_dtype());
+}
+
+INLET_TF_OP(TensorListConcatLists,
+            "(input_a: variant, input_b: variant) -> (output: variant) {~element_dtype: type}") {
+  const Object& second = op.object("input_b");
+  if (!op.Require(Is(second, Handle::kList), "its second input is not a list")) return {};
+  return MakeObject(ListBuilder(op).Append(Input(op), second.handle->list));
 }
 
 INLET_TF_OP(TensorListGetItem,

@@ -47,6 +47,10 @@ def concat(items: tf.Tensor) -> Any:
     return op.TensorListConcatV2(items, ANY_SHAPE, long([]), **FLOATS)
 
 
+def joined(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    return op.TensorListConcatLists(a, b, **FLOATS)
+
+
 def ragged(items: list[tf.Tensor], index: tf.Tensor) -> list[Any]:
     rest, last = pop(pushed(*items))
     return [last, get(rest, index), op.TensorListLength(rest), concat(rest)]
@@ -190,6 +194,30 @@ graph(
     "StopGradient.list",
     lambda x: stack(op.EnsureShape(op.StopGradient(rows(x)), shape=[])),
     noise(2, 2),
+)
+graph(
+    "TensorListElementShape",
+    lambda x: [
+        op.TensorListElementShape(items, shape_type=tf.int64)
+        for items in (
+            pop(rows(x))[0],
+            op.TensorListFromTensor(x, [-1, 2]),
+            op.TensorListSplit(x, [-1, -1, 2], long([1, 2])),
+            op.TensorListScatter(x, [0, 1, 2], [-1, -1]),
+            op.TensorListResize(op.TensorListReserve([4], 1, **FLOATS), 2),
+        )
+    ],
+    noise(3, 1, 2),
+)
+graph(
+    "TensorListConcatLists",
+    lambda a, b: stack(joined(joined(reserved(1), rows(a)), joined(rows(b), reserved(2)))),
+    *(noise(2, 2), noise(3, 2)),
+)
+graph(
+    "TensorListConcatLists.ragged",
+    lambda a, b: concat(joined(rows(a), rows(b))),
+    *(noise(2, 1, 2), noise(1, 3, 2)),
 )
 graph("Shape.list", lambda x: [op.Shape(rows(x)), op.Size(rows(x)), op.Rank(rows(x))], noise(2))
 graph(
