@@ -41,3 +41,18 @@ sh_test(
         "//passes/simplify:folding.cc",
     ],
 )
+
+sh_test(
+    name = "adding_an_operator_test",
+    size = "small",
+    srcs = ["snippets_test.sh"],
+    args = ["docs/adding-an-operator.md"],
+    data = [
+        "adding-an-operator.md",
+        "//ops/composite:activations.cc",
+        "//ops/composite:composites.h",
+        "//ops/core:ops.h",
+        "//ops/core:reduce.cc",
+        "//ops/tf/math:binary.cc",
+    ],
+)

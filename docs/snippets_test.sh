@@ -3,6 +3,6 @@
 set -euo pipefail
 quoted="$(sed -n '/^```cpp$/,/^```$/{/^```/!p}' "$1")"
 [[ -n "$quoted" ]]
-if grep -vxFf <(find -L . -name '*.cc' -exec cat {} +) <<<"$quoted"; then
+if grep -vxFf <(find -L . \( -name '*.cc' -o -name '*.h' \) -exec cat {} +) <<<"$quoted"; then
   echo "These lines of $1 are not in the code." && exit 1
 fi

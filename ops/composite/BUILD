@@ -1,5 +1,14 @@
 load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
+# The page on adding an operator quotes them.
+exports_files(
+    [
+        "activations.cc",
+        "composites.h",
+    ],
+    visibility = ["//docs:__pkg__"],
+)
+
 PUBLIC_HEADERS = [
     "composite.h",
     "composites.h",

@@ -1,5 +1,14 @@
 load("//third_party:cc.bzl", "cc_library", "cc_test")
 
+# The page on adding an operator quotes them.
+exports_files(
+    [
+        "ops.h",
+        "reduce.cc",
+    ],
+    visibility = ["//docs:__pkg__"],
+)
+
 PUBLIC_HEADERS = [
     "builder.h",
     "custom_op.h",

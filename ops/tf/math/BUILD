@@ -1,5 +1,11 @@
 load("//ops/tf:defs.bzl", "tf_operator_family")
 
+# The page on adding an operator quotes it.
+exports_files(
+    ["binary.cc"],
+    visibility = ["//docs:__pkg__"],
+)
+
 tf_operator_family(
     name = "math",
     deps = [
