@@ -111,6 +111,21 @@ def init_of_local_beside_table() -> tuple[Any, Any]:
     return doubled, [doubled.initializer, v1.tables_initializer()]
 
 
+@v1_saved_model
+def init_only_reads_in_branch() -> tuple[Any, Any]:
+    w = weight()
+    return w, tf.cond(w[0] > 0, lambda: tf.strings.as_string(w), lambda: tf.fill([2], ""))
+
+
+@v1_saved_model
+def init_of_chosen_variable() -> tuple[Any, Any]:
+    w, other = weight(), weight("other")
+    handle = tf.cond(
+        tf.constant(1) > 0, lambda: tf.identity(w.handle), lambda: tf.identity(other.handle)
+    )
+    return w, tf.raw_ops.AssignVariableOp(resource=handle, value=[8.0, 9.0])
+
+
 # MetaGraphs with checkpoints. Each function gives the factor of x, and the saver that restores it.
 
 
@@ -245,6 +260,18 @@ def training_tensor() -> tuple[Any, Any]:
     model.__call__ = tf.function(
         lambda x, training: {"b": x, "a": tf.cond(training, lambda: x * 0, lambda: x * 3)},
         input_signature=[SPEC, tf.TensorSpec([], tf.bool)],
+    )
+    return model, {}
+
+
+@v2_saved_model()
+def with_table() -> tuple[Any, Any]:
+    model: Any = Scale([3.0, 4.0])
+    model.__call__.get_concrete_function(SPEC)
+    model.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [1.0]), 0.0)
+    model.embed = tf.function(
+        lambda words: model(tf.identity(model.table.lookup(words), name="found")),
+        input_signature=[tf.TensorSpec([2], tf.string)],
     )
     return model, {}
 

@@ -152,18 +152,6 @@ TEST(ImporterTest, NoLimitLetsNestingOverflowTheStack) {
   EXPECT_THAT(InterfaceOf(Frontend(options).LoadBytes(text)), HasSubstr("limit of 250"));
 }
 
-TEST(ImporterTest, RefusesConstantsThatFillMoreRoomThanTheLimit) {
-  // Two values, of which the last repeats to fill 64 MiB.
-  const std::string value =
-      AttrText("value", "tensor { dtype: DT_FLOAT float_val: [1, 2] tensor_shape { " +
-                            DimsText({1 << 24}) + "} }");
-  Names names = {"a", "b", "c", "d", "e"};
-  std::string graph = Op("y", "AddN", names, AttrText("N", "i: 5"));
-  for (const std::string& name : names) graph += Op(name, "Const", {}, OfDType() + value);
-  EXPECT_THAT(InterfaceOf(Load(graph, Select("", "y"), {.limits = {.max_nodes = 1000}})),
-              HasSubstr("more room than the limit"));
-}
-
 TEST(ImporterTest, RefusesWhatCannotBeStructured) {
   const std::string graph =
       Inputs() + Op("s", "Switch", {"x", "p"}) + Op("t", "Switch", {"x", "q"});

@@ -122,6 +122,13 @@ TEST(SavedFunctionTest, ItsArgumentsAndResultsNameTheInterface) {
             "x float32[2] -> a float32[2], b float32[2]");
 }
 
+TEST(SavedFunctionTest, CanBeCutBelowItsTable) {
+  ModelSignature below = Select("found[2]", "");
+  below.key = "embed";
+  EXPECT_EQ(ResultOf(Frontend().Load("testdata/saved_models/with_table", below), {OneAndTwo()}),
+            "3.5 8.25");
+}
+
 TEST(SavedFunctionTest, InspectionShowsItAsASignature) {
   const Inspection report = *Inspect("testdata/saved_models/no_signature");
   EXPECT_EQ(report.signatures.at(0).key, "__call__");

@@ -182,7 +182,7 @@ absl::Status LoadingProgram::NeedPending(LoadedVariables& variables) {
     is_needed_[value.id()] = true;
     const Node& node = *value.node();
     if (ReadsCheckpoint(node)) {
-      restores_.push_back({value, reason->first});
+      restores_.emplace_back(value, reason);
       continue;
     }
     if (IsIdentity(node)) {
@@ -205,22 +205,12 @@ absl::Status LoadingProgram::Select(LoadedVariables& variables) {
   return NeedPending(variables);
 }
 
-absl::Status LoadingProgram::Restore(Checkpoint& checkpoint, const LoadedVariables& variables) {
-  for (const auto& [value, id] : restores_) {
+absl::Status LoadingProgram::Restore(Checkpoint& checkpoint) {
+  for (const auto& [value, variable] : restores_) {
     const Node& node = *value.node();
-    const LoadedVariable& variable = variables.at(id);
-    CheckpointRequest request{.variable = variable.node, .dtype = value.dtype()};
+    CheckpointRequest request{.variable = variable->second.node, .dtype = value.dtype()};
     INLET_ASSIGN_OR_RETURN(request.key, StringAt(node, 1, value.index()));
     INLET_ASSIGN_OR_RETURN(request.slice, StringAt(node, 2, value.index()));
-    // The checkpoint explains a wrong shape better than the assignment would.
-    const auto assigns_it = [&](const Node* writer) {
-      return writer->op().name.starts_with("Assign") &&
-             BeforeIdentities(writer->operand(1)) == value;
-    };
-    const auto writers = writers_.find(id);
-    if (writers != writers_.end() && assigns_it(writers->second.back())) {
-      request.shape = variable.shape;
-    }
     std::vector<Tensor>& tensors = restored_tensors_[&node];
     tensors.resize(node.result_count());
     INLET_ASSIGN_OR_RETURN(tensors[value.index()], checkpoint.Read(request));

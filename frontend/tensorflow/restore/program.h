@@ -46,7 +46,7 @@ class LoadingProgram {
   // Adds to `variables` those on which their values depend.
   absl::Status Select(LoadedVariables& variables);
   bool needs_checkpoint() const { return !restores_.empty(); }
-  absl::Status Restore(Checkpoint& checkpoint, const LoadedVariables& variables);
+  absl::Status Restore(Checkpoint& checkpoint);
   // Takes `variables` from their values before the program to those after it.
   absl::Status Run(LoadedVariables& variables);
   // Whether Run drew random numbers.
@@ -54,12 +54,7 @@ class LoadingProgram {
 
  private:
   using Entry = LoadedVariables::value_type;
-
-  // A result of a restore operation, and the variable that needs it.
-  struct Restored {
-    Value value;
-    VariableId variable;
-  };
+  using Needs = std::vector<std::pair<Value, const Entry*>>;  // With the variable that needs each.
 
   void FindWriters();
   bool ReadsCheckpoint(const Node& node) const;
@@ -73,10 +68,10 @@ class LoadingProgram {
   // The nodes of the main region that may write each variable.
   absl::flat_hash_map<VariableId, std::vector<const Node*>> writers_;
   std::vector<const Node*> writers_of_any_;  // Those whose variable depends on a branch or trip.
-  std::vector<std::pair<Value, const Entry*>> pending_;
+  Needs pending_;
   std::vector<bool> is_needed_;   // By value.
   std::vector<bool> is_lowered_;  // By node.
-  std::vector<Restored> restores_;
+  Needs restores_;                // Results of restore operations.
   absl::flat_hash_map<const Node*, std::vector<Tensor>> restored_tensors_;
   const Node* seeded_ = nullptr;  // A needed node that has a random seed.
   bool has_work_ = false;

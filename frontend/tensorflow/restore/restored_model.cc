@@ -159,7 +159,7 @@ absl::Status RestoredModel::RunSaver(int restore_op, LoadedVariables& variables)
   INLET_ASSIGN_OR_RETURN(LoadingProgram program, Prepare(restore_op, filename, variables));
   if (program.needs_checkpoint()) {
     INLET_ASSIGN_OR_RETURN(Checkpoint* const checkpoint, OpenCheckpoint());
-    INLET_RETURN_IF_ERROR(program.Restore(*checkpoint, variables));
+    INLET_RETURN_IF_ERROR(program.Restore(*checkpoint));
     INLET_RETURN_IF_ERROR(VerifyChecksums());
   }
   return program.Run(variables);
