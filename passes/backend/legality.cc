@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/strip.h"
 #include "ir/status.h"
+#include "ir/verifier.h"
 #include "ops/composite/composite.h"
 #include "passes/decompose/decompose.h"
 #include "passes/pipeline.h"
@@ -140,7 +141,10 @@ absl::Status Legalize(Module& module, const Target& target) {
     return std::ranges::count(target.composites, core::Composite(node).name()) > 0 &&
            composite::CheckUse(node).ok();
   }));
-  if (target.decompose) INLET_RETURN_IF_ERROR(Decompose(module, target.decompose));
+  if (target.decompose) {
+    INLET_RETURN_IF_ERROR(Decompose(module, target.decompose));
+    INLET_RETURN_IF_ERROR(Verify(module));
+  }
   Gaps gaps(target);
   gaps.Check(module);
   return gaps.Report();

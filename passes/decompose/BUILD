@@ -11,6 +11,7 @@ cc_library(
     deps = [
         "//ir",
         "//ops/core",
+        "//ops/idioms",
         "//passes/rewrite",
         "//passes/simplify",
         "@com_google_absl//absl/functional:function_ref",

@@ -34,17 +34,17 @@ Value IntegerPower(Builder& b, Value x, Value y) {
 
 Value Round(Builder& b, Value x, core::Rounding rounding) {
   if (rounding == core::Rounding::kHalfEven) return b.Round(x);
-  if (rounding == core::Rounding::kHalfUp) return b.Floor(b.Add(x, 0.5));
-  return b.Mul(b.Sign(x), RoundHalfUp(b, b.Abs(x)));
+  if (rounding == core::Rounding::kHalfUp) return RoundHalfUp(b, x);
+  return idioms::RoundHalfAway(b, x);
 }
 
 Value Quantize(Builder& b, core::Quantize node) {
   const Value steps = b.Div(Precise(b, node.x()), Precise(b, node.scale()));
-  Value level = b.Add(Round(b, steps, node.rounding()), Precise(b, node.zero_point()));
   constexpr int64_t kExactInFloat32 = 1 << 24;
-  if (node.low() < -kExactInFloat32 || node.high() > kExactInFloat32) {
-    level = b.Cast(level, DType::kFloat64);
-  }
+  const bool is_wide = node.low() < -kExactInFloat32 || node.high() > kExactInFloat32;
+  const DType exact = is_wide ? DType::kFloat64 : steps.dtype();
+  const Value level =
+      b.Add(b.Cast(Round(b, steps, node.rounding()), exact), b.Cast(node.zero_point(), exact));
   // Not a clamp, since NaN gives `low`.
   return b.Select(b.Gt(level, node.low()), b.Min(level, node.high()), node.low());
 }

@@ -25,15 +25,13 @@ Value Cumulate(Builder& b, core::Cumulate node) {
   const Value count = SizeOf(b, rows, 0);
   const Value start =
       b.Full(b.SliceAxis(b.ShapeOf(rows), 0, 1, core::kToEnd), sum ? 0 : 1, rows.dtype());
-  const Values results = b.While(
-      {b.Scalar(0, DType::kInt64), start, b.FullLike(rows, 0)},
-      [&](State state) { return b.Lt(state[0], count); },
-      [&](State state) -> Values {
-        const Value i = state[0], before = state[1], buffer = state[2];
-        const Value after = b.Binary(sum ? core::kAdd : core::kMul, before, b.Gather(rows, i));
-        return {b.Add(i, 1), after, b.Put(buffer, i, node.exclusive() ? before : after, false)};
-      });
-  return b.MoveAxis(in_order(results[2]), 0, node.axis());
+  const auto step = [&](Value i, State state) -> Values {
+    const Value before = state[0], buffer = state[1];
+    const Value after = b.Binary(sum ? core::kAdd : core::kMul, before, b.Gather(rows, i));
+    return {after, b.Put(buffer, i, node.exclusive() ? before : after, false)};
+  };
+  const Value filled = idioms::Repeat(b, count, {start, b.FullLike(rows, 0)}, step)[1];
+  return b.MoveAxis(in_order(filled), 0, node.axis());
 }
 
 // A binary search for all values at once.

@@ -63,7 +63,8 @@ Value InverseRealFft(Builder& b, core::Fft fft) {
   const Value bin = b.Min(k, b.Sub(fft.length(), k));
   const Value sign = b.Select(b.Eq(k, bin), b.Scalar(1, z.imag.dtype()), -1);
   const Value imag =
-      b.Mul(b.Gather(z.imag, bin, fft.axis()), AppendAxes(b, sign, b.Rank(z.imag) - fft.axis()));
+      b.Mul(b.Gather(z.imag, bin, fft.axis()),
+            idioms::AlongAxis(b, sign, static_cast<int>(fft.axis()), b.Rank(z.imag)));
   return b.Real(b.Fft("inverse", b.Complex(b.Gather(z.real, bin, fft.axis()), imag), fft.axis()));
 }
 

@@ -10,9 +10,7 @@
 namespace inlet {
 namespace decompose {
 
-Value Precise(Builder& b, Value x) {
-  return IsFloat(x.dtype()) && ByteSize(x.dtype()) == 2 ? b.Cast(x, DType::kFloat32) : x;
-}
+Value Precise(Builder& b, Value x) { return b.Cast(x, idioms::WorkingDType(x.dtype())); }
 
 Value SizeOf(Builder& b, Value x, int64_t axis) {
   const Dim size = x.dim(axis);
@@ -28,15 +26,10 @@ Value RoundHalfUp(Builder& b, Value x) {
   return b.Add(whole, b.Cast(b.Ge(b.Sub(x, whole), 0.5), x.dtype()));
 }
 
-Value AppendAxes(Builder& b, Value x, int64_t rank) {
-  Ints axes;
-  for (int64_t axis = b.Rank(x); axis < rank; ++axis) axes.push_back(axis);
-  return b.ExpandDims(x, axes);
-}
-
 namespace {
 
-// Moves the body to before the node, and returns its results.
+// Moves the body to before the node, and returns its results. Rewriter::Inline would also erase
+// unused operands, which Visit may be standing on.
 Values Inline(Node& composite) {
   Region& body = composite.region(0);
   for (const Value argument : body.arguments()) {

@@ -111,6 +111,23 @@ TEST(DecomposeTest, ArithmeticIsExact) {
   }
 }
 
+TEST(DecomposeTest, QuantizeRoundsTheNeighboursOfATie) {
+  const Tensor x = Tensor::FromDoubles(
+      DType::kFloat32, {9},
+      {0x1.fffffep-2, -0x1.000002p-1, 0.5, -0.5, -1.5, 0x1p23 + 1, 0x1p24, kInfinity, -kInfinity});
+  for (const char* rounding : {"half_even", "half_away", "half_up"}) {
+    const std::string text = absl::StrCat(R"(input %x: float32[n]
+        %scale = const float32[] {1.0}
+        %zero = const float32[] {1.0}
+        %y = quantize(%x, %scale, %zero, dtype=int32, low=-9, high=99000000, rounding=")",
+                                          rounding, "\")\noutput %y");
+    const auto module = Decomposed(text, [](const Node& node) { return node.Is(core::kQuantize); });
+    EXPECT_EQ(Evaluator(*module).Run({x})->front().ToInts(),
+              Evaluator(*ParseCore(text)).Run({x})->front().ToInts())
+        << rounding;
+  }
+}
+
 TEST(DecomposeTest, BitcastKeepsEveryBit) {
   const std::vector<double> floats = {0, -0.0, 1, -1.5, 0x1.fffp9, 6e-8, 1e-40, 1e-310, kInfinity};
   for (const DType dtype : {DType::kFloat16, DType::kBFloat16, DType::kFloat32, DType::kFloat64}) {

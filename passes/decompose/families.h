@@ -2,6 +2,7 @@
 #define INLET_PASSES_DECOMPOSE_FAMILIES_H_
 
 #include "ops/core/builder.h"
+#include "ops/idioms/idioms.h"
 
 namespace inlet::decompose {
 
@@ -24,8 +25,6 @@ Value SizeOf(Builder& b, Value x, int64_t axis);
 // Whether a float is below zero or is -0.
 Value IsNegative(Builder& b, Value x);
 Value RoundHalfUp(Builder& b, Value x);
-// Adds axes of size 1 at the end of `x`, until it has `rank`.
-Value AppendAxes(Builder& b, Value x, int64_t rank);
 
 }  // namespace inlet::decompose
 

@@ -103,7 +103,7 @@ Value ResizeAxis(Builder& b, core::Resize resize, Value x, int axis, Value to) {
     weights = b.Select(b.Eq(taps, inside(taps)), weights, 0);
     weights = b.Div(weights, b.Reduce("sum", weights, {1}, true));
   }
-  weights = AppendAxes(b, b.Cast(weights, x.dtype()), 5 - axis);
+  weights = idioms::AppendAxes(b, b.Cast(weights, x.dtype()), 5 - axis);
   return b.Reduce("sum", b.Mul(b.Gather(x, inside(taps), axis), weights), {axis + 1});
 }
 
