@@ -1,7 +1,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/text/parser.h"
-#include "ops/core/ops.h"
+#include "ops/core/builder.h"
 #include "support/mapped_file.h"
 #include "tools/dot/export.h"
 #include "tools/json/export.h"
@@ -39,6 +39,19 @@ TEST(Exporter, JsonAndDotWriteToMemory) {
   EXPECT_THAT(ExportStored(JsonExporter(), "").bytes(),
               HasSubstr(R"("outputs":[{"name":"square","dtype":"float32","shape":["n"])"));
   EXPECT_THAT(ExportStored(DotExporter(), "").bytes(), HasSubstr(R"(gather\nx = float32[65]\n)"));
+}
+
+TEST(Exporter, JsonTellsAnotherDialectFromCore) {
+  static constexpr OpDef kEdgeRelu = {
+      .dialect = "edge", .name = "relu", .operands = "x", .results = "result"};
+  Module module(Level::kCore);
+  core::Builder builder(module);
+  builder.Relu(module.AddInput("x", Type::Scalar(DType::kFloat32)));
+  builder.Apply(kEdgeRelu, {module.inputs()[0]});
+  MemorySink sink;
+  ASSERT_TRUE(JsonExporter().Export(module, sink).ok());
+  EXPECT_THAT(sink.bytes(), HasSubstr(R"({"op":"relu")"));
+  EXPECT_THAT(sink.bytes(), HasSubstr(R"({"op":"edge.relu")"));
 }
 
 }  // namespace

@@ -19,6 +19,11 @@ Json WithType(Json json, const Type& type) {
   return json;
 }
 
+// The module's level already says that an operator is TensorFlow's.
+std::string OperatorName(const OpDef& op) {
+  return op.dialect == "tf" ? std::string(op.name) : op.FullName();
+}
+
 Json VariableJson(const Variable& variable) {
   Json json = WithType({{"name", variable.name}}, variable.type);
   const std::optional<int64_t> bytes = variable.ByteSize();
@@ -92,7 +97,8 @@ class ModuleWriter {
   }
 
   void WriteNode(const Node& node) {
-    out_.Print("{\"op\":", Dump(node.op().name), ",\"origin\":", Dump(node.origin().Names()),
+    out_.Print("{\"op\":", Dump(OperatorName(node.op())),
+               ",\"origin\":", Dump(node.origin().Names()),
                ",\"operands\":", Dump(Uses(node.operands())));
     if (!node.controls().empty()) out_.Print(",\"controls\":", Dump(Uses(node.controls())));
     out_.Write(",\"attrs\":{");
