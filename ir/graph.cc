@@ -65,7 +65,12 @@ Value Value::Current() const {
   if (rep_ == nullptr) return {};
   Rep* last = rep_;
   while (last->replacement != nullptr) last = last->replacement;
-  for (Rep* rep = rep_; rep != last;) rep = std::exchange(rep->replacement, last);
+  // Points the whole trail at its end, so that the next call takes one step.
+  for (Rep* rep = rep_; rep != last;) {
+    Rep* const next = rep->replacement;
+    rep->replacement = last;
+    rep = next;
+  }
   return last->node->is_erased() ? Value() : Value(last);
 }
 

@@ -89,7 +89,8 @@ class Planner {
 
   Schedule::Read Use(int number) {
     Slot& slot = slots_[number];
-    if (std::exchange(slot.read_later, true)) return {number, false};
+    if (slot.read_later) return {number, false};
+    slot.read_later = true;
     newly_read_.push_back(number);
     // The next trip needs again what comes from outside the loop.
     return {number, slot.depth >= loop_depth_};

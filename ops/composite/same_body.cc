@@ -51,7 +51,7 @@ std::vector<const Node*> EffectsIn(const Region& region) {
   return effects;
 }
 
-class Comparison {
+class BodyMatcher {
  public:
   bool Run(const Region& expected, const Region& actual) {
     const std::vector<const Node*> effects = EffectsIn(expected), others = EffectsIn(actual);
@@ -124,7 +124,7 @@ class Comparison {
 }  // namespace
 
 bool SameBody(const Region& expected, const Region& actual) {
-  return Comparison().Run(expected, actual);
+  return BodyMatcher().Run(expected, actual);
 }
 
 }  // namespace inlet::composite

@@ -485,7 +485,7 @@ std::vector<Part> Body::Pieces(Part part) const {
   return pieces;
 }
 
-std::optional<Choice> Body::AsChoice(Value value) const {
+std::optional<Masked> Body::AsMasked(Value value) const {
   const auto select = value.DefinedBy<core::Select>();
   if (!select || value.rank() != 2 || select->condition().rank() != 2) return std::nullopt;
   Mask mask = {select->condition()};
@@ -499,7 +499,7 @@ std::optional<Choice> Body::AsChoice(Value value) const {
     }
   }
   if (mask.condition.rank() != 1 && mask.condition.dim(1) != 1) return std::nullopt;
-  return Choice{mask, select->on_true(), select->on_false()};
+  return Masked{mask, select->on_true(), select->on_false()};
 }
 
 std::vector<State> Body::StatesOf(int index) const {
@@ -510,13 +510,13 @@ std::vector<State> Body::StatesOf(int index) const {
     return {};
   }
   const auto unmasked = [&](State state) {
-    const std::optional<Choice> choice = AsChoice(state.next.value);
-    if (!choice || !state.next.is_whole() || state.mask.condition) return state;
-    const Part taken = Whole(choice->taken), otherwise = Whole(choice->otherwise);
+    const std::optional<Masked> masked = AsMasked(state.next.value);
+    if (!masked || !state.next.is_whole() || state.mask.condition) return state;
+    const Part taken = Whole(masked->taken), otherwise = Whole(masked->otherwise);
     if (taken.width != otherwise.width) return state;
-    if (otherwise == state.old) return State{state.old, taken, choice->mask};
+    if (otherwise == state.old) return State{state.old, taken, masked->mask};
     if (taken != state.old) return state;
-    return State{state.old, otherwise, {choice->mask.condition, !choice->mask.negated}};
+    return State{state.old, otherwise, {masked->mask.condition, !masked->mask.negated}};
   };
   const State whole = unmasked({Whole(argument), Whole(result)});
   std::vector<State> states;

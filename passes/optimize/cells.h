@@ -49,7 +49,7 @@ struct Mask {
 };
 
 // `taken` where the mask holds, and `otherwise` elsewhere.
-struct Choice {
+struct Masked {
   Mask mask;
   Value taken, otherwise;
 };
@@ -82,7 +82,7 @@ class Body {
   Part Resolve(Part part) const;
   Part Whole(Value matrix) const;
   // Null unless `value` is a `select` of whole rows.
-  std::optional<Choice> AsChoice(Value value) const;
+  std::optional<Masked> AsMasked(Value value) const;
 
   // Those of the carried value `index`, from left to right.
   std::vector<State> StatesOf(int index) const;

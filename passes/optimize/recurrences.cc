@@ -119,7 +119,7 @@ class AllTrips {
   Stack Compute(Value value);
   Stack LiftOperator(const Node& node);
   Stack LiftGather(const core::Gather& gather);
-  Stack LiftChoice(Value value, const cells::Choice& choice);
+  Stack LiftMasked(Value value, const cells::Masked& masked);
   Value Repeated(Value fixed);
   Value SizesOnEveryTrip(Value sizes);
   Dim Settled(Dim size, bool on_first_trip) const;
@@ -204,9 +204,9 @@ Stack AllTrips::Compute(Value value) {
   }
   if (const Part part = body_.Whole(value); part.value && part.value != value) return Lift(part);
   if (const auto gather = value.DefinedBy<core::Gather>()) return LiftGather(*gather);
-  if (const auto choice = body_.AsChoice(value);
-      choice && choice->mask.condition == mask_.condition) {
-    if (const Stack chosen = LiftChoice(value, *choice); chosen.all) return chosen;
+  if (const auto masked = body_.AsMasked(value);
+      masked && masked->mask.condition == mask_.condition) {
+    if (const Stack chosen = LiftMasked(value, *masked); chosen.all) return chosen;
   }
   return LiftOperator(*value.node());
 }
@@ -221,8 +221,10 @@ Stack AllTrips::LiftOperator(const Node& node) {
   const auto matmul = node.As<core::MatMul>();
   if (concat && concat->axis() > 0) {
     attributes.Set("axis", concat->axis() + 1);
-  } else if (node.Is(core::kExpandDims) || node.Is(core::kSqueeze)) {
-    attributes.Set("axes", Shifted(node.attr("axes").ints()));
+  } else if (const auto expand = node.As<core::ExpandDims>()) {
+    attributes.Set("axes", Shifted(expand->axes()));
+  } else if (const auto squeeze = node.As<core::Squeeze>()) {
+    attributes.Set("axes", Shifted(squeeze->axes()));
   } else if (matmul) {
     if (matmul->transpose_a() || !body_.IsFixed(matmul->b()) || matmul->b().rank() != 2) return {};
   } else if (!is_elementwise) {
@@ -267,10 +269,10 @@ Stack AllTrips::LiftGather(const core::Gather& gather) {
 
 // A choice by the loop's mask between something and zeros, or between a cell's output and the one
 // before.
-Stack AllTrips::LiftChoice(Value value, const cells::Choice& choice) {
-  const bool swapped = choice.mask.negated != mask_.negated;
-  const Value taken = swapped ? choice.otherwise : choice.taken;
-  const Value otherwise = body_.Plain(swapped ? choice.taken : choice.otherwise);
+Stack AllTrips::LiftMasked(Value value, const cells::Masked& masked) {
+  const bool swapped = masked.mask.negated != mask_.negated;
+  const Value taken = swapped ? masked.otherwise : masked.taken;
+  const Value otherwise = body_.Plain(swapped ? masked.taken : masked.otherwise);
   const Value all = taken.rank() == 2 && taken.dim(1) == value.dim(1) ? Lift(taken).all : Value();
   const Dim batch = otherwise.rank() == 2 ? otherwise.dim(0) : 1;
   if (!all || otherwise.rank() < 0) return {};

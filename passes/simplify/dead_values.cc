@@ -10,9 +10,9 @@ namespace {
 
 // Everything is dead until shown to be needed, so values that only feed each other around a loop
 // go.
-class Liveness {
+class LiveSet {
  public:
-  explicit Liveness(const Module& module)
+  explicit LiveSet(const Module& module)
       : nodes_(module.node_id_limit()), values_(module.value_id_limit()) {
     for (const Value result : module.main().results()) Need(result);
     module.main().Walk([&](const Node& node) {
@@ -66,16 +66,16 @@ class Liveness {
   std::vector<Value> pending_;
 };
 
-bool Prune(Region& region, const Liveness& live);
+bool Prune(Region& region, const LiveSet& live);
 
-bool PruneRegions(const Node& node, const Liveness& live) {
+bool PruneRegions(const Node& node, const LiveSet& live) {
   bool changed = false;
   for (Region* region : node.regions()) changed |= Prune(*region, live);
   return changed;
 }
 
 // Replaces an `if` or a `while` by one that has only its live results.
-void DropDeadResults(Node& node, const Liveness& live) {
+void DropDeadResults(Node& node, const LiveSet& live) {
   const auto is_dead = [&](int i) { return !live(node.result(i)); };
   const auto keep_live = [&](absl::Span<const Value> values) {
     Values kept;
@@ -103,7 +103,7 @@ void DropDeadResults(Node& node, const Liveness& live) {
 }
 
 // Backwards, so that users go before what they use.
-bool Prune(Region& region, const Liveness& live) {
+bool Prune(Region& region, const LiveSet& live) {
   bool changed = false;
   for (Node* previous = region.last(); previous != nullptr;) {
     Node& node = *previous;
@@ -142,7 +142,7 @@ bool DropUnreadVariables(Module& module) {
 
 absl::StatusOr<bool> RemoveDeadValues(Rewriter& rewriter) {
   Module& module = rewriter.module();
-  const bool pruned = Prune(module.main(), Liveness(module));
+  const bool pruned = Prune(module.main(), LiveSet(module));
   return DropUnreadVariables(module) || pruned;
 }
 
