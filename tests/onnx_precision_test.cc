@@ -100,6 +100,10 @@ TEST(OnnxPrecisionTest, KeepsRoundingsThatDecide) {
         [](core::Builder& b, Value x) { return b.Mul(b.Div(1, x), b.Add(x, 14)); });
   Check("a factor near 1", kFloat64, {3, 5},
         [](core::Builder& b, Value x) { return b.Sub(b.Mul(x, 1 + 1e-9), x); });
+  for (const auto* test : {&composite::kIsInf, &composite::kIsFinite}) {
+    Check(test->name, kFloat16, {300, 200},
+          [&](core::Builder& b, Value x) { return composite::Apply1(b, *test, {b.Square(x)}); });
+  }
   Check("float16 before a step", kFloat16, {1023, 1022},
         [](core::Builder& b, Value x) { return b.Floor(b.Add(x, 1.875)); });
 }

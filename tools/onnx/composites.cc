@@ -48,10 +48,11 @@ Refs BatchNorm(const Op& op) {
                          {{"epsilon", composite::BatchNorm(op.node).epsilon()}});
 }
 
+// OpenCV fails on a parameter that another node reads too, as happens with ones and zeros.
 Refs LayerNorm(const Op& op) {
   const composite::LayerNorm norm(op.node);
-  return op.writer.Apply("LayerNormalization", op.operands,
-                         {{"axis", norm.axis()}, {"epsilon", norm.epsilon()}});
+  return {Emit("LayerNormalization", {op[0], op.writer.Unshared(op[1]), op.writer.Unshared(op[2])},
+               {{"axis", norm.axis()}, {"epsilon", norm.epsilon()}})};
 }
 
 bool IsPositiveLrn(const Node& node) {

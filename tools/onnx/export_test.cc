@@ -285,6 +285,8 @@ TEST(ExportTest, SpellsOutCompositesThatAnOpsetLacks) {
   EXPECT_EQ(operators(20), "Gelu LayerNormalization");
   EXPECT_EQ(operators(17), "Div Erf Add Mul Mul LayerNormalization");
   EXPECT_THAT(operators(16), testing::StartsWith("Div Erf Add Mul Mul ReduceMean Sub"));
+  const GraphProto graph = Exported(module, {.target = {20, Runtime::kGeneric}});
+  EXPECT_NE(graph.node(1).input(1), graph.node(1).input(2));
   EXPECT_TRUE(module.outputs()[0].DefinedBy(core::kComposite));
 }
 

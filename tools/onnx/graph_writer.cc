@@ -97,6 +97,14 @@ Ref GraphWriter::Constant(const Tensor& tensor) {
   return value;
 }
 
+Ref GraphWriter::Unshared(Ref value) {
+  const Tensor* tensor = value.constant();
+  if (tensor == nullptr || tensor->byte_size() > kSmallBytes) return value;
+  const Ref copy = NewValue(TakeName(origin_), tensor->dtype());
+  AddInitializer(copy.name(), *tensor);
+  return copy;
+}
+
 const std::string& GraphWriter::NameOf(Ref value) {
   const Tensor* tensor = value.constant();
   if (tensor == nullptr) return value.rep_->name;

@@ -87,6 +87,8 @@ class GraphWriter {
   // An initializer, if something uses it; or a node, for a large splat. A complex tensor is
   // a real one with the two parts along a further last axis.
   Ref Constant(const Tensor& tensor);
+  // A small constant as an initializer that nothing else shares. Any other value stays as it is.
+  Ref Unshared(Ref value);
   Ref Cast(Ref x, DType dtype);
   // An operator of operators.cc, between casts if it lacks the dtype.
   Refs Apply(std::string_view op, Refs inputs, const Attributes& attributes);

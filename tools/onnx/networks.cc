@@ -70,8 +70,9 @@ Ref Slide(std::string_view name, const Op& op, Attributes attributes) {
   if (!op.node.Is(core::kPool)) {
     const Ints to_oihw = Joined({rank - 1, rank - 2}, Sequence(0, rank - 2));
     inputs.push_back(HasOutputsFirst(op.node) ? op[1] : Transpose(op[1], to_oihw));
-    inputs.push_back(op.node.Is(core::kConv) ? op[2] : op[3]);
-    attributes.Set("group", op.node.attr("groups"));
+    const auto conv = op.node.As<core::Conv>();
+    inputs.push_back(conv ? op[2] : op[3]);  // The bias.
+    attributes.Set("group", conv ? conv->groups() : core::ConvTranspose(op.node).groups());
   }
   return MoveAxis(Emit(name, inputs, attributes), rank, 1, window.channel_axis());
 }

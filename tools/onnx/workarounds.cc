@@ -91,13 +91,16 @@ Refs KeepFromRemoval(const Op& op) {
 bool IsStep(const Node& node) {
   return IsAnyOf(node, {&core::kFloor, &core::kCeil, &core::kRound, &core::kRem, &core::kEq,
                         &core::kNe, &core::kLt, &core::kLe}) ||
-         (node.Is(core::kCast) && !IsFloat(node.result().dtype()));
+         (node.Is(core::kCast) && !IsFloat(node.result().dtype())) ||
+         IsInstance(node, composite::kIsInf);
 }
 
 bool IsOrFeedsHalfStep(const Node& node) {
   if (!node.op().Has(kElementwise) || node.operands().back().dtype() != kFloat16) return false;
   for (const Use* use = node.result().first_use(); use != nullptr; use = use->next) {
-    if (IsStep(*use->user)) return true;
+    // `abs` counts too, since a test for overflow starts with it.
+    const Node& user = *use->user;
+    if (IsStep(user) || user.Is(core::kAbs)) return true;
   }
   return IsStep(node);
 }
