@@ -23,6 +23,24 @@ Value SwapOperands(Node& node, Rewriter& r) {
   return r.MatMul(matmul.b(), matmul.a(), !matmul.transpose_b(), !matmul.transpose_a());
 }
 
+// Keras 3 makes its mask in the shape of the scores, which would keep them from being fused.
+Value ReadSizesElsewhere(Node& shape, Rewriter& r) {
+  const Value scores = shape.operand(0);
+  const Use* first = scores.first_use();
+  if (scores.rank() < 2 || first->next == nullptr || first->next->next != nullptr) return {};
+  const Node& masking = *(first->user == &shape ? first->next : first)->user;
+  if (!(masking.Is(core::kSelect) || masking.Is(core::kAdd)) || !masking.result().has_one_use() ||
+      !masking.result().first_use()->user->Is(core::kSoftmax)) {
+    return {};
+  }
+  for (const Dim size : scores.dims()) {
+    for (const Dim symbol : size.Symbols()) {
+      if (r.module().Definition(symbol).value == scores) return {};
+    }
+  }
+  return r.Vector(scores.dims());
+}
+
 // Moves a constant factor of `value` into `scale`, and returns the rest.
 Value Unscaled(Value value, const Region& region, double& scale) {
   const Node* node = FusibleProducer(value, region);
@@ -96,6 +114,7 @@ Value RecognizeScaledDotProduct(Node& node, Rewriter& r) {
 }
 
 constexpr Pattern kPatterns[] = {{&core::kTranspose, SwapOperands},
+                                 {&core::kShape, ReadSizesElsewhere},
                                  {&core::kMatMul, RecognizeScaledDotProduct}};
 
 }  // namespace

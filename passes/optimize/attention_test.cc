@@ -39,6 +39,11 @@ TEST(RecognizeAttention, ScalesAndMasks) {
           {"bool mask",
            Attention(product + "%hidden = lt(%bias, %two)\n%scores = select(%hidden, %low, %qk)"),
            "lt not attention", "masked_score=-30.0"},
+          {"a mask in the scores' shape", Attention(product + R"(
+               %sizes = shape(%qk)
+               %mask = broadcast(%bias, %sizes)
+               %scores = add(%qk, %mask))"),
+           "shape gather shape gather concat broadcast attention"},
           {"scaled mask", Attention(product + "%sum = add(%qk, %bias)\n%scores = mul(%sum, %two)"),
            "matmul add mul softmax matmul"},
           {"another axis", Attention(product + "%scores = div(%qk, %two)", "1"),
