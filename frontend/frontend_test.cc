@@ -41,6 +41,23 @@ TEST(FrontendTest, GivesOperandsByTensorFlowsNames) {
   EXPECT_EQ(node.input("y"), (*module)->inputs()[1]);
 }
 
+// Keras 2 gives each group of elements a channel, and normalizes the batch in training mode.
+TEST(FrontendTest, FindsTheLayerNormOfKeras2) {
+  const std::string text = SourceText("x", "Placeholder", {1, 3, 8, 1}) +
+                           SourceText("groups", "Placeholder", {3}) +
+                           FloatOpText("ones", "OnesLike", {"groups"}) +
+                           FloatOpText("zeros", "ZerosLike", {"groups"}) + R"(
+      node {
+        name: "y" op: "FusedBatchNorm" input: ["x", "ones", "zeros", "zeros", "zeros"]
+        attr { key: "T" value { type: DT_FLOAT } }
+        attr { key: "data_format" value { s: "NCHW" } }
+      })";
+  const ModuleOr module =
+      Frontend({.optimize = true}).Load(FromText<proto::GraphDef>(text), Select("", "y"));
+  ASSERT_TRUE(module.ok()) << module.status();
+  EXPECT_THAT(ToText(**module), HasSubstr("name=\"layer_norm\""));
+}
+
 TEST(FrontendTest, KeepsEachKindOfVariableAsAParameter) {
   const ModuleOr module = Frontend().Load("testdata/variables.pbtxt");
   ASSERT_TRUE(module.ok()) << module.status();

@@ -53,8 +53,12 @@ Values BatchNormInTraining(Lowering& op, Value x, int axis, double epsilon, doub
   const Value mean = op.Reduce("mean", x, others);
   const Value centred = op.Sub(x, AlongAxis(op, mean, axis, x.rank()));
   const Value variance = op.Reduce("mean", op.Square(centred), others);
-  const Value y =
-      BatchNorm(op, x, {op.input("scale"), op.input("offset"), mean, variance}, axis, epsilon);
+  // Not the composite: Keras 2 normalizes layers this way, and a pass looks for that arithmetic.
+  const Value y = composite::kBatchNorm.decompose(
+      op,
+      {x, PerChannel(op, op.input("scale"), x.dim(axis)),
+       PerChannel(op, op.input("offset"), x.dim(axis)), mean, variance},
+      {{"axis", axis}, {"epsilon", epsilon}})[0];
   const auto running = [&](std::string_view name, Value current) {
     if (factor == 1) return current;
     const Value old = PerChannel(op, op.input(name), x.dim(axis));
