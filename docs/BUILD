@@ -7,6 +7,7 @@ sh_test(
     data = [
         "composites.md",
         "core.md",
+        "keras-layers.md",
         "operators.md",
         "//ops/composite:page",
         "//tools:inlet",
@@ -26,6 +27,17 @@ sh_test(
         "//:README.md",
         "//testdata:convnet_files",
         "//tools:inlet",
+    ],
+)
+
+sh_test(
+    name = "keras_test",
+    size = "small",
+    srcs = ["snippets_test.sh"],
+    args = ["docs/keras.md"],
+    data = [
+        "keras.md",
+        "//frontend/keras:reader_test.cc",
     ],
 )
 

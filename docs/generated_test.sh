@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The pages on operators must be what the registries give.
 status=0
-for page in tf:operators core:core; do
-  flags="--level=${page%:*} --emit=markdown"
+for page in level=tf:operators level=core:core format=keras:keras-layers; do
+  flags="--${page%:*} --emit=markdown"
   file="docs/${page#*:}.md"
   tools/inlet ops $flags | diff "$file" - && continue
   echo "$file is stale. Run: ./bazelw run //tools:inlet -- ops $flags --out=$file"

@@ -47,6 +47,19 @@ class ReadJob {
   std::chrono::steady_clock::time_point start_;
 };
 
+// The operators or layers of a format that does not use TensorFlow's.
+struct OperatorList {
+  struct Entry {
+    std::string name;
+    std::string signature;
+    std::string limit;  // What is not supported of it; usually empty.
+  };
+
+  // The start of a page on them, in Markdown. "$COUNT" stands for the number of entries.
+  std::string_view preface;
+  std::vector<Entry> entries;
+};
+
 // Reads one family of formats. Its methods are called on several threads at once. The frontend
 // puts the file's name before its errors, and lists each file that it opens with MappedFile.
 class Reader {
@@ -66,6 +79,9 @@ class Reader {
   // Builds the part that `job.request` selects. The frontend simplifies and verifies a module at
   // level core. A reader that has a level tf returns that, verified, if the options ask for it.
   virtual absl::StatusOr<std::unique_ptr<Module>> Import(ReadJob& job) const = 0;
+
+  // For `inlet ops --format=NAME`.
+  virtual OperatorList ListOperators() const { return {}; }
 };
 
 // Makes later loads ask `reader`, and returns true. A format's target has `alwayslink = True` and

@@ -32,6 +32,11 @@ filegroup(
 )
 
 filegroup(
+    name = "keras",
+    srcs = glob(["keras/**"]),
+)
+
+filegroup(
     name = "saved_models",
     srcs = glob(["saved_models/**"]),
 )

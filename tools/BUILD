@@ -31,6 +31,8 @@ cc_library(
     srcs = ["main.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        "//frontend/keras",
+        "//frontend/tfjs",
         "//tools/cli",
         "@com_google_absl//absl/strings",
     ],

@@ -14,6 +14,14 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "json_mutator",
+    srcs = ["json_mutator.cc"],
+    hdrs = ["json_mutator.h"],
+    visibility = ["//frontend:__subpackages__"],
+    deps = ["//ops/keras:json"],
+)
+
 # Build these with --config=fuzz, as tests/fuzz/run does.
 [
     cc_binary(
@@ -23,8 +31,12 @@ cc_library(
         tags = ["manual"],
         deps = [
             ":exercise",
+            ":json_mutator",
             "//frontend",
+            "//frontend/keras",
+            "//frontend/keras:parse_json",
             "//frontend/tensorflow/checkpoint",
+            "//frontend/tfjs",
             "//ops/core",
             "//ops/tf",
             "//proto",
@@ -44,6 +56,7 @@ cc_binary(
     tags = ["manual"],
     deps = [
         "//frontend",
+        "//frontend/keras:containers",
         "//frontend/tensorflow/checkpoint",
         "//ir/text",
         "//proto",

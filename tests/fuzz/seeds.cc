@@ -9,6 +9,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_join.h"
 #include "frontend/frontend.h"
+#include "frontend/keras/archive.h"
 #include "frontend/tensorflow/checkpoint/slice.h"
 #include "google/protobuf/text_format.h"
 #include "ir/text/printer.h"
@@ -89,9 +90,21 @@ void WriteCheckpoints(const fs::path& corpus) {
   }
 }
 
+// The archive, and its architecture with the name of the archive for the weights.
+void WriteKerasArchive(const fs::path& path, const fs::path& corpus) {
+  const std::string archive = Read(path);
+  Write(corpus, archive);
+  const auto config = keras::ReadMember({archive, nullptr}, "config.json", true, {});
+  CHECK(config.ok() && config->has_value());
+  Write(corpus, absl::StrCat(R"({"weights": ")", path.filename().string(), R"(", )",
+                             (*config)->view().substr(1)));
+}
+
 void WriteSeeds(const fs::path& folder) {
   for (const fs::path& path : fs::recursive_directory_iterator("testdata")) {
     if (path.extension() == ".npy") Write(folder / "npy", Read(path));
+    if (path.extension() == ".h5") Write(folder / "keras", Read(path));
+    if (path.extension() == ".keras") WriteKerasArchive(path, folder / "keras");
     if (path.extension() != ".pbtxt") continue;
     const auto graph = Parse<proto::GraphDef>(Read(path));
     if (path.parent_path().filename() == "ops") {

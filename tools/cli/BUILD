@@ -12,6 +12,7 @@ cc_library(
     deps = [
         "//frontend",
         "//frontend:model_signature",
+        "//frontend:reader",
         "//ir",
         "//ir/text",
         "//ops/core",

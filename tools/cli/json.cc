@@ -108,4 +108,14 @@ void WriteJson(const std::vector<const OpDef*>& operators, OutputFile& out) {
   out.Write("\n]\n");
 }
 
+void WriteJson(const OperatorList& list, OutputFile& out) {
+  out.Write("[");
+  std::string_view separator = "\n";
+  for (const auto& [name, signature, limit] : list.entries) {
+    out.Print(std::exchange(separator, ",\n"),
+              Dump({{"name", name}, {"signature", signature}, {"limit", limit}}));
+  }
+  out.Write("\n]\n");
+}
+
 }  // namespace inlet::cli

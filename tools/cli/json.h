@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "frontend/inspect.h"
+#include "frontend/reader.h"
 #include "ir/op_def.h"
 #include "support/output_file.h"
 
@@ -12,6 +13,7 @@ namespace inlet::cli {
 
 void WriteJson(const Inspection& inspection, const std::string& model, OutputFile& out);
 void WriteJson(const std::vector<const OpDef*>& operators, OutputFile& out);
+void WriteJson(const OperatorList& list, OutputFile& out);
 
 }  // namespace inlet::cli
 

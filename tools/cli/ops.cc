@@ -95,10 +95,42 @@ void WriteCoreMarkdown(const Operators& operators, OutputFile& out) {
   }
 }
 
+void WriteMarkdown(const OperatorList& list, OutputFile& out) {
+  out.Write(absl::StrReplaceAll(list.preface, {{"$COUNT", absl::StrCat(list.entries.size())}}));
+  out.Write("\n| Name | Signature | Limit |\n|---|---|---|\n");
+  for (const auto& [name, signature, limit] : list.entries) {
+    out.Print("| `", absl::StrReplaceAll(name, {{", ", "`, `"}}), "` | `",
+              absl::StrReplaceAll(signature, {{"|", "\\|"}}), "` | ", limit, " |\n");
+  }
+}
+
+absl::Status ListOperatorsOfFormat(Session& session) {
+  const Options& options = session.options;
+  OperatorList list;
+  for (const Reader* reader : RegisteredReaders()) {
+    if (reader->name() == options.operator_format) list = reader->ListOperators();
+  }
+  INLET_REQUIRE(!list.entries.empty(), "this program does not link @inlet//frontend/",
+                options.operator_format);
+  return session.Emit(options.out, [&](OutputFile& out, Painter paint) {
+    if (options.emit == "json") {
+      WriteJson(list, out);
+    } else if (options.emit == "markdown") {
+      WriteMarkdown(list, out);
+    } else {
+      for (const auto& [name, signature, limit] : list.entries) {
+        out.Print(name, "\n    ", signature, limit.empty() ? "" : "  # ", limit, "\n");
+      }
+    }
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 absl::Status OpsCommand(Session& session) {
   const Options& options = session.options;
+  if (!options.operator_format.empty()) return ListOperatorsOfFormat(session);
   const bool core = options.level == Level::kCore;
   Operators operators;
   if (core) {

@@ -168,6 +168,7 @@ constexpr Flag kFlags[] = {
      Text<&Options::out>},
     {kImport, "level", "core|tf", "Canonical operators, or TensorFlow's", SetLevel},
     {kOps, "level", "tf|core", "TensorFlow's operators, or the canonical", SetLevel},
+    {kOps, "format", "keras", "Those of another format", Text<&Options::operator_format>},
     {kRun, "feeds", "NAME=FILE.npy,...", "Values of inputs and parameters", List<&Options::feeds>},
     {kRun, "seed", "N", "Random values for what is not fed", SetSeed},
     {kRun, "out", "FOLDER", "Write results as 0.npy, 1.npy, ...", Text<&Options::out>},
@@ -283,6 +284,8 @@ absl::Status CheckCombination(const Options& options) {
   INLET_REQUIRE(options.command != kNoCommand, "name a command: inspect, import, run or ops");
   INLET_REQUIRE(options.command == kOps || !options.model.empty(), "name a model: inlet ",
                 SpecOf(options.command).name, " MODEL");
+  INLET_REQUIRE(options.operator_format.empty() || !options.level,
+                "only TensorFlow's operators have levels; leave out --level or --format");
   const bool onnx = options.emit == "onnx";
   INLET_REQUIRE(!onnx || !options.out.empty(), "--emit=onnx needs --out=FILE");
   INLET_REQUIRE(onnx || !options.has_onnx_flag,

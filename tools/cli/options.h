@@ -33,6 +33,7 @@ struct Options {
 
   LoadOptions load;
   std::optional<Level> level;
+  std::string operator_format;  // The reader whose operators `ops` lists.
   bool require_static = false;
   bool timings = false;
   bool verbose = false;

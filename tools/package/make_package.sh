@@ -7,6 +7,9 @@ stage="$(mktemp -d)"
 trap 'rm -rf "$stage"' EXIT
 libraries="$(ldd "$binary" | awk '$2 == "=>" { print $3 }')"
 prefix="$(readlink -f "$(dirname "$(grep /libabsl_status.so <<<"$libraries")")/..")"
+# The tool loads HDF5 on demand, so ldd does not list it. frontend/keras/hdf5_library.cc has the name.
+hdf5="$prefix/lib/libhdf5.so.320"
+libraries+=" $hdf5 $(ldd "$hdf5" | awk '$2 == "=>" { print $3 }')"
 
 install -D "$binary" "$stage/bin/inlet"
 install -D -m 644 "$completion" "$stage/share/bash-completion/completions/inlet"

@@ -1,0 +1,62 @@
+load("//third_party:cc.bzl", "cc_library")
+
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    deps = [
+        "//ir",
+        "@com_google_absl//absl/strings",
+        "@com_google_absl//absl/strings:str_format",
+    ],
+)
+
+# What the lowering of a layer is written with.
+cc_library(
+    name = "keras",
+    srcs = [
+        "arguments.cc",
+        "layer.cc",
+        "lowering.cc",
+        "registry.cc",
+    ],
+    hdrs = [
+        "layer.h",
+        "lowering.h",
+        "registry.h",
+    ],
+    deps = [
+        ":json",
+        "//ir",
+        "//ops/core",
+        "@com_google_absl//absl/functional:function_ref",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
+# Linked although nothing names the layers: they register themselves.
+cc_library(
+    name = "all_layers",
+    srcs = [
+        "activations.cc",
+        "idioms.cc",
+        "tensorflow.cc",
+    ] + glob([
+        "layers/*.cc",
+        "operations/*.cc",
+    ]),
+    hdrs = ["idioms.h"],
+    visibility = ["//frontend:__subpackages__"],
+    deps = [
+        ":keras",
+        "//ops/composite",
+        "//ops/idioms",
+        "//ops/tf",
+        "//ops/tf:all_ops",
+        "//ops/tf:internal",
+        "@com_google_absl//absl/strings",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,144 @@
+// Keras runs on TensorFlow's operators, so where one is what a layer means, its lowering is used.
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "ops/keras/idioms.h"
+#include "ops/tf/lowering.h"
+#include "ops/tf/registry.h"
+#include "ops/tf/store.h"
+
+namespace inlet::keras {
+namespace {
+
+absl::StatusOr<Values> LowerOperator(Lowering& op, std::string_view name, const Values& operands,
+                                     Attributes attributes) {
+  INLET_REQUIRE(IsTensorFlowOperator(name), "there is no operator ", Quoted(name));
+  const tf::Operator& def = *tf::FindOperator(name);
+  Module scratch(Level::kTf, op.module().shared_context());
+  tf::DTypeList dtypes;
+  Values arguments;
+  std::vector<tf::Object> objects;
+  for (const Value operand : operands) {
+    INLET_REQUIRE(operand, "an argument is missing");
+    dtypes.push_back(operand.dtype());
+    arguments.push_back(scratch.main().AddArgument(Type(operand.dtype())));
+    objects.emplace_back(operand);
+  }
+  def.signature.Complete(attributes, dtypes);
+  INLET_RETURN_IF_ERROR(def.signature.CheckAttributes(attributes));
+  INLET_RETURN_IF_ERROR(def.signature.CheckOperands(attributes, dtypes));
+  INLET_ASSIGN_OR_RETURN(dtypes, def.signature.OutputDTypes(attributes));
+  INLET_REQUIRE(!dtypes.empty(), name, " has no results");
+  Types types;
+  for (const DType dtype : dtypes) {
+    INLET_REQUIRE(IsData(dtype), name, " gives a ", dtype);
+    types.emplace_back(dtype);
+  }
+  Node& node =
+      *scratch.AddNode(scratch.main(), nullptr, def, arguments, std::move(attributes), types);
+  node.set_origin(op.origin());
+  // A lowering may leave out a result that nothing uses.
+  Values values;
+  for (int i = 0; i < node.result_count(); ++i) values.push_back(node.result(i));
+  scratch.SetOutputs(std::vector<std::string>(values.size()), values);
+
+  const auto never = [](const std::string&) { return false; };
+  tf::Store store(op.module(), never);
+  tf::Lowering lowering(op.module(), store);
+  lowering.MoveTo(op.region(), op.position());
+  const tf::Results results = lowering.Lower(node, objects);
+  INLET_RETURN_IF_ERROR(lowering.status());
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = results.objects[i].value;
+    INLET_REQUIRE(values[i], name, " gives no plain tensor");
+  }
+  return values;
+}
+
+DType ParseDataType(std::string_view text) {
+  const std::string name = absl::AsciiStrToLower(absl::StripPrefix(text, "DT_"));
+  if (name == "float") return DType::kFloat32;
+  if (name == "double") return DType::kFloat64;
+  return name == "half" ? DType::kFloat16 : ParseDType(name).value_or(DType::kUnknown);
+}
+
+// An AttrValue in protobuf's JSON, where 64-bit integers are strings and bytes are in base64.
+absl::StatusOr<Attribute> ParseAttribute(const Json& value) {
+  const auto integer = [](const Json& item) {
+    int64_t parsed = 0;
+    return absl::SimpleAtoi(item.text, &parsed) ? parsed : item.integer;
+  };
+  if (value.Find("i")) return integer(value["i"]);
+  if (value["f"].is_number()) return value["f"].number;
+  if (value.Find("b")) return value["b"].is_true();
+  if (value.Find("type")) return ParseDataType(value["type"].text);
+  if (std::string text; value.Find("s") && absl::Base64Unescape(value["s"].text, &text))
+    return text;
+  const Json& list = value["list"];
+  INLET_REQUIRE(list.is_dict() && (list.keys.empty() || list.Find("i")), "the attribute ",
+                value.Excerpt(), " is not supported");
+  Ints integers;
+  for (const Json& item : list["i"].items) integers.push_back(integer(item));
+  return integers;
+}
+
+// How TensorFlow 2.0 to 2.3 saved an operator on a layer's output.
+INLET_KERAS_LAYER("TensorFlowOpLayer", "(inputs) {node_def, constants = null}") {
+  const Json &node = op.option("node_def"), &constants = op.option("constants");
+  Attributes attributes;
+  for (size_t i = 0; i < node["attr"].keys.size(); ++i) {
+    if (node["attr"].keys[i].starts_with('_')) continue;
+    absl::StatusOr<Attribute> attribute = ParseAttribute(node["attr"].items[i]);
+    if (!attribute.ok()) return op.Fail(attribute.status());
+    attributes.Set(node["attr"].keys[i], *std::move(attribute));
+  }
+  const tf::OpSignature& signature = tf::FindOperator(node["op"].text)->signature;
+  signature.Complete(attributes, {});
+  op.Fail(signature.CheckAttributes(attributes));
+  if (!op.ok()) return {};
+  const absl::StatusOr<tf::DTypeList> dtypes = signature.InputDTypes(attributes);
+  if (!dtypes.ok()) return op.Fail(dtypes.status());
+  const Values tensors = ValuesOf(op.inputs());
+  Values operands;
+  size_t taken = 0;
+  for (const DType dtype : *dtypes) {
+    const Json* constant = constants.Find(absl::StrCat(operands.size()));
+    if (!op.Require(constant != nullptr || taken < tensors.size(), "it has too few inputs")) break;
+    operands.push_back(constant != nullptr ? op.ToValue(*constant, dtype) : tensors[taken++]);
+  }
+  op.Require(taken == tensors.size(), "it has too many inputs");
+  return ApplyTensorFlow(op, node["op"].text, operands, std::move(attributes));
+}
+
+}  // namespace
+
+bool IsTensorFlowOperator(std::string_view name) {
+  const tf::Operator* def = tf::FindOperator(name);
+  return def != nullptr && def->lower != nullptr;
+}
+
+Values ApplyTensorFlow(Lowering& op, std::string_view name, const Values& operands,
+                       Attributes attributes) {
+  if (!op.ok()) return {};
+  absl::StatusOr<Values> results = LowerOperator(op, name, operands, std::move(attributes));
+  op.Fail(results.status());
+  return results.value_or(Values());
+}
+
+Value ApplyTensorFlow1(Lowering& op, std::string_view name, const Values& operands,
+                       Attributes attributes) {
+  return Results(ApplyTensorFlow(op, name, operands, std::move(attributes))).first().value;
+}
+
+Value Einsum(Lowering& op, const std::string& equation, const Values& operands) {
+  std::string bare = equation;
+  std::erase(bare, ' ');
+  return ApplyTensorFlow1(op, "Einsum", operands,
+                          {{"equation", bare}, {"N", static_cast<int>(operands.size())}});
+}
+
+}  // namespace inlet::keras
