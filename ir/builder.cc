@@ -103,6 +103,8 @@ Value Builder::Const(Tensor tensor) {
 Values Builder::Fold(const OpDef& op, absl::Span<const Value> operands,
                      const Attributes& attributes, const Types& results) {
   if (op.evaluate == nullptr || op.Has(kNondeterministic) || op.Has(kEffect)) return {};
+  // Folding would erase a weight's integers and scales, which an accelerator needs.
+  if (op.name == "dequantize" && op.dialect == "core") return {};
   if (results.size() == 1) {
     if (std::optional<Tensor> known = KnownContent(results[0])) return {Const(*std::move(known))};
   }

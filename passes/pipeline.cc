@@ -27,6 +27,7 @@ constexpr BuiltInPass kRemoveDeadValues = {"remove-dead-values", RemoveDeadValue
 constexpr BuiltInPass kMergeDuplicates = {"merge-duplicates", MergeDuplicates};
 constexpr BuiltInPass kSimplify = {"simplify", Simplify};
 constexpr BuiltInPass kFoldWeights = {"fold-weights", FoldWeights};
+constexpr BuiltInPass kDequantize = {"dequantize", RemoveQuantization};
 constexpr BuiltInPass kToNchw = {"layout-nchw", MoveChannelsFirst};
 constexpr BuiltInPass kToNhwc = {"layout-nhwc", MoveChannelsLast};
 
@@ -46,7 +47,8 @@ constexpr BuiltInPass kOptimizingPasses[] = {
     {"recognize-attention", RecognizeAttention},
 };
 
-constexpr BuiltInPass kOtherPasses[] = {kToNchw, kToNhwc, kFoldWeights};
+constexpr BuiltInPass kOtherPasses[] = {
+    kToNchw, kToNhwc, kFoldWeights, kDequantize, {"dequantize-weights", DequantizeWeights}};
 
 // A hash of the graph's structure and types, which reads no large weights.
 size_t Fingerprint(const Region& region) {
@@ -195,6 +197,7 @@ absl::Status RunPipeline(Module& module, const PipelineOptions& options) {
   }
   Driver driver(module, options);
   driver.RunToFixedPoint();
+  if (options.dequantize && driver.RunOnce(kDequantize)) driver.RunToFixedPoint();
   bool changed = false;
   if (options.optimize) {
     // Weights must be constants before anything can be fused into them.

@@ -48,6 +48,9 @@ struct PipelineOptions {
   std::function<void(std::string_view pass, std::chrono::nanoseconds time)> report_time;
   // Is told if the passes stop before the graph has settled. The graph is right all the same.
   std::function<void(std::string_view note)> note;
+  // Make quantized weights floats, and keep only the ranges of quantized values, not their
+  // rounding.
+  bool dequantize = false;
 };
 
 // Simplifies a module at level core, defines its symbols and verifies it. It may be run again with

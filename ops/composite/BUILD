@@ -12,8 +12,10 @@ exports_files(
 PUBLIC_HEADERS = [
     "composite.h",
     "composites.h",
+    "layers.h",
     "same_body.h",
     "sequences.h",
+    "suppression.h",
 ]
 
 cc_library(

@@ -12,8 +12,10 @@
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "ops/composite/composites.h"
+#include "ops/composite/layers.h"
 #include "ops/composite/same_body.h"
 #include "ops/composite/sequences.h"
+#include "ops/composite/suppression.h"
 
 namespace inlet::composite {
 namespace {
@@ -45,6 +47,15 @@ std::vector<Example> Examples() {
       {&kLayerNorm,
        "float32[n, 2, 3]; float32[2, 3]; float32[2, 3]",
        {{"axis", 1}, {"epsilon", 0.001}}},
+      {&kHardSigmoid, "float32[n]", {{"alpha", 0.2}}},
+      {&kPrelu, "float32[n, 2]; float32[2]"},
+      {&kRmsNorm, "float32[n, 2]; float32[2]", {{"axis", 1}, {"epsilon", 0.001}}},
+      {&kGroupNorm,
+       "float32[n, h, 4]; float32[4]; float32[4]",
+       {{"axis", 2}, {"groups", 2}, {"epsilon", 0.001}}},
+      {&kPaddedNms, "float32[n, 4]; float32[n]; int64[]; float32[]; float32[]; float32[]"},
+      {&kCombinedNms,
+       "float32[b, n, 1, 4]; float32[b, n, 3]; int64[]; int64[]; float32[]; float32[]"},
       {&kLrn, kImages, {{"depth_radius", 1}, {"bias", 1.0}, {"alpha", 0.5}, {"beta", 0.75}}},
       {&kLstmCell,
        "float32[n, 1]; float32[n, u]; float32[n, u]; float32[u + 1, 4 * u]; float32[4 * u]",

@@ -115,6 +115,26 @@ absl::Status CheckCompositeNames(const Target& target, const Module& module) {
   return absl::OkStatus();
 }
 
+// A target without `dequantize` gets float weights, and arithmetic for the other quantized values.
+absl::Status LegalizeQuantization(Module& module, const Target& target) {
+  const auto lacks = [&](const Node& node) {
+    return (node.Is(core::kQuantize) || node.Is(core::kDequantize)) &&
+           std::ranges::count(target.operators, node.op().FullName()) == 0;
+  };
+  bool lacks_any = false, lacks_dequantize = false;
+  module.main().Walk([&](const Node& node) {
+    lacks_any |= lacks(node);
+    lacks_dequantize |= lacks(node) && node.Is(core::kDequantize);
+  });
+  if (lacks_dequantize) {
+    INLET_ASSIGN_OR_RETURN(const Pass fold, FindPass("dequantize-weights"));
+    INLET_RETURN_IF_ERROR(RunPasses(module, {fold}));
+  }
+  if (!lacks_any) return absl::OkStatus();
+  INLET_RETURN_IF_ERROR(Decompose(module, lacks));
+  return RunPipeline(module);
+}
+
 }  // namespace
 
 absl::Status ExpandComposites(Module& module, absl::FunctionRef<bool(const Node&)> keep) {
@@ -141,6 +161,7 @@ absl::Status Legalize(Module& module, const Target& target) {
     return std::ranges::count(target.composites, core::Composite(node).name()) > 0 &&
            composite::CheckUse(node).ok();
   }));
+  INLET_RETURN_IF_ERROR(LegalizeQuantization(module, target));
   if (target.decompose) {
     INLET_RETURN_IF_ERROR(Decompose(module, target.decompose));
     INLET_RETURN_IF_ERROR(Verify(module));

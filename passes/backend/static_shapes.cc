@@ -7,6 +7,7 @@
 
 #include "ir/hint.h"
 #include "ir/status.h"
+#include "ops/composite/suppression.h"
 
 namespace inlet {
 namespace {
@@ -14,6 +15,12 @@ namespace {
 constexpr int kMaxListed = 10;
 
 bool IsStatic(Value value) { return value.type().StaticShape().has_value(); }
+
+// A back end implements these two as a whole, so the sizes in their bodies do not concern it.
+bool HidesUnknownSizes(const Node& node) {
+  return (node.As<composite::PaddedNms>() || node.As<composite::CombinedNms>()) &&
+         std::ranges::all_of(node.results(), IsStatic);
+}
 
 // Lists where unknown sizes arise. Those that follow from them need no mention.
 class Causes {
@@ -30,6 +37,7 @@ class Causes {
   void Check(const Region& region) {
     for (const Node& node : region) {
       bool follows = Follows(node.operands());
+      if (!follows && HidesUnknownSizes(node)) continue;
       for (const Region* inner : node.regions()) {
         for (const Value argument : inner->arguments()) {
           follows_[argument.id()] = follows;

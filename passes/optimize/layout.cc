@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "ops/composite/composites.h"
+#include "ops/composite/layers.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/quantized.h"
 #include "passes/rewrite/rewriter.h"
 #include "passes/rewrite/shared_weights.h"
 
@@ -114,13 +116,19 @@ class LayoutChange {
     return transposed;
   }
 
+  // A `dequantize` stays next to the node that uses it, which is where a back end looks for it.
+  Value Transposed(Value value, const Ints& permutation) {
+    const auto dequantize = value.DefinedBy<core::Dequantize>();
+    const Value moved = dequantize ? TransposeLevels(r_, *dequantize, permutation) : Value();
+    return moved ? moved : TransposeOnce(r_, value, permutation);
+  }
+
   // What `permutation` turns into `value`, after broadcasting to its rank.
   Value Source(Value value, const Ints& permutation) {
     const int missing = static_cast<int>(permutation.size()) - value.rank();
     if (!r_.Require(value.rank() >= 0 && missing >= 0, "unknown rank")) return {};
     if (value.type().ElementCount() == 1 && missing > 0) return value;
-    return TransposeOnce(r_, r_.ExpandDims(value, Identity(missing)),
-                         InversePermutation(permutation));
+    return Transposed(r_.ExpandDims(value, Identity(missing)), InversePermutation(permutation));
   }
 
   Value Convert(const Node& node) {
@@ -130,14 +138,14 @@ class LayoutChange {
     Attributes attributes = node.attrs();
     Ints back;
     if (HasChannelsFirst(node) != channels_first_) {
-      operands[0] = TransposeOnce(r_, operands[0], ChannelsTo(channels_first_, rank));
+      operands[0] = Transposed(operands[0], ChannelsTo(channels_first_, rank));
       attributes.Set("layout", core::LayoutName(channels_first_, rank - 2));
       back = ChannelsTo(!channels_first_, rank);
     }
     const FilterLayout filter =
         channels_first_ ? FilterLayout::kOutputFirst : FilterLayout::kSpatialFirst;
     if (attributes.Has("filter_layout") && core::FilterLayoutOf(attributes) != filter) {
-      operands[1] = TransposeOnce(r_, operands[1], OutputsTo(channels_first_, rank));
+      operands[1] = Transposed(operands[1], OutputsTo(channels_first_, rank));
       attributes.Set("filter_layout", core::FilterLayoutName(filter, rank - 2));
     }
     if (attributes == node.attrs()) return {};
@@ -202,18 +210,22 @@ class LayoutChange {
     return Pending(r_.ExpandDims(x, {place}), permutation);
   }
 
-  // For a function of each element alone, and for batch norm, whose parameters follow its axis.
+  // For a function of each element alone, and for those whose parameters can follow their axes.
   Value MovePastComposite(const Node& node, Value x, const Ints& permutation) {
     const composite::CompositeDef* definition = composite::DefinitionOf(node);
     if (definition == nullptr) return {};
     Attributes attributes = composite::ParametersOf(node);
+    Values operands(node.operands().begin(), node.operands().end());
+    operands[0] = x;
     if (definition == &composite::kBatchNorm) {
       attributes.Set("axis", permutation[composite::BatchNorm(attributes).axis()]);
+    } else if (definition == &composite::kGroupNorm && permutation[0] == 0) {
+      attributes.Set("axis", permutation[composite::GroupNorm(attributes).axis()]);
+    } else if (definition == &composite::kPrelu) {
+      operands[1] = Source(operands[1], permutation);
     } else if (!definition->is_elementwise) {
       return {};
     }
-    Values operands(node.operands().begin(), node.operands().end());
-    operands[0] = x;
     return composite::Apply1(r_, *definition, operands, attributes);
   }
 

@@ -38,6 +38,13 @@ absl::StatusOr<bool> RecognizeAttention(Rewriter& rewriter);
 absl::StatusOr<bool> MoveChannelsFirst(Rewriter& rewriter);
 absl::StatusOr<bool> MoveChannelsLast(Rewriter& rewriter);
 
+// Turns each `dequantize` of a constant into floats.
+absl::StatusOr<bool> DequantizeWeights(Rewriter& rewriter);
+
+// The same, and turns a `quantize` with its `dequantize` into a clamp to their range. This changes
+// results, since nothing is rounded any more.
+absl::StatusOr<bool> RemoveQuantization(Rewriter& rewriter);
+
 // Folds constants of any size, as long as the result is no larger than an operand.
 absl::StatusOr<bool> FoldWeights(Rewriter& rewriter);
 

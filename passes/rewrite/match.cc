@@ -33,7 +33,8 @@ bool IsPure(const Node& node) {
 bool IsFoldable(const Node& node) {
   const auto is_constant = [](Value value) { return value.DefinedBy(kConst) != nullptr; };
   return node.operand_count() > 0 && !node.is_boundary() && node.regions().empty() &&
-         IsPure(node) && std::ranges::all_of(node.operands(), is_constant);
+         !node.Is(core::kDequantize) && IsPure(node) &&
+         std::ranges::all_of(node.operands(), is_constant);
 }
 
 bool IsDefinedInside(Value value, const Node& owner) {

@@ -23,7 +23,8 @@ bool IsView(const Node* node);
 // Whether neither `node` nor anything in its regions has an effect or is nondeterministic.
 bool IsPure(const Node& node);
 
-// Whether `node` is a pure operator without regions, on nothing but constants.
+// Whether `node` is a pure operator without regions, on nothing but constants. A
+// `dequantize` is never folded.
 bool IsFoldable(const Node& node);
 
 // Whether `value` is defined in one of the regions of `owner`.

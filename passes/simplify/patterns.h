@@ -15,6 +15,8 @@ absl::Span<const Pattern> ControlFlowPatterns();
 absl::Span<const Pattern> LoopPatterns();
 // Biases, padding and dilation into convolutions.
 absl::Span<const Pattern> ConvolutionPatterns();
+// Integer weights, and the transposes and reshapes after their `dequantize`.
+absl::Span<const Pattern> QuantizationPatterns();
 
 }  // namespace inlet
 

@@ -10,7 +10,7 @@ absl::StatusOr<bool> Simplify(Rewriter& rewriter) {
   std::vector<Pattern> patterns;
   for (const absl::Span<const Pattern> group :
        {FoldingPatterns(), ShapePatterns(), ControlFlowPatterns(), LoopPatterns(),
-        ConvolutionPatterns()}) {
+        ConvolutionPatterns(), QuantizationPatterns()}) {
     patterns.insert(patterns.end(), group.begin(), group.end());
   }
   return rewriter.Run(patterns);

@@ -1,3 +1,5 @@
+#include "ops/composite/suppression.h"
+
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -20,16 +22,19 @@ Results NonMaxSuppression(Lowering& op) {
                                   : op.input("iou_threshold", 0);
   const Value score_threshold =
       op.has_input("score_threshold") ? op.input("score_threshold", 0) : op.Lowest(scores.dtype());
-  const auto selected =
-      op.Nms(op.input("boxes"), scores, most, iou_threshold, score_threshold, SoftSigma(op));
-  Values results = {op.Cast(selected.indices, DType::kInt32)};
-  if (!op.has_attr("pad_to_max_output_size")) return results;
-  if (op.has_input("soft_nms_sigma")) results.push_back(selected.scores);
-  const Dim count = selected.indices.dim(0);
-  if (op.attr("pad_to_max_output_size").b()) {
-    for (Value& result : results) result = op.Pad(result, {0}, {op.Sub(most, count)});
+  const Value boxes = op.input("boxes"), sigma = SoftSigma(op);
+  const bool has_count = op.has_attr("pad_to_max_output_size");
+  Values results;  // The indices, the scores and the count.
+  if (has_count && op.attr("pad_to_max_output_size").b()) {
+    Values operands = {boxes, scores, most, iou_threshold, score_threshold};
+    if (sigma) operands.push_back(sigma);
+    results = composite::Apply(op, composite::kPaddedNms, operands);
+  } else {
+    const auto selected = op.Nms(boxes, scores, most, iou_threshold, score_threshold, sigma);
+    results = {op.Cast(selected.indices, DType::kInt32), selected.scores};
+    if (has_count) results.push_back(op.Scalar(selected.indices.dim(0), DType::kInt32));
   }
-  results.push_back(op.Scalar(count, DType::kInt32));
+  if (!op.has_input("soft_nms_sigma")) results.erase(results.begin() + 1);
   return results;
 }
 
@@ -83,54 +88,22 @@ INLET_TF_OP(NonMaxSuppressionWithOverlaps,
   return op.ok() ? op.Cast(last[1], DType::kInt32) : Value();
 }
 
-// Suppresses within each image and class. `boxes` is [batch, 1 or classes, n, 4], and `scores` is
-// [batch, classes, n]. Gives [batch, classes * n]: the scores, with -inf for what is suppressed.
-Value SurvivingScores(Lowering& op, Value boxes, Value scores) {
-  const Dim batch = scores.dim(0), classes = scores.dim(1), n = scores.dim(2);
-  const Value rows = op.Reshape(scores, {batch * classes, n});
-  const Value none = op.Full({n}, op.Lowest(DType::kFloat32), DType::kFloat32);
-  const Value most = AsIndex(op, op.input("max_output_size_per_class"));
-  const Values kept = Repeat(
-      op, op.Scalar(batch * classes, DType::kInt64), {op.FullLike(rows, 0)},
-      [&](Value i, absl::Span<const Value> state) -> Values {
-        const Value own = op.Gather(op.Gather(boxes, op.Div(i, classes)), op.Rem(i, boxes.dim(1)));
-        const auto selected = op.Nms(own, op.Gather(rows, i), most, op.input("iou_threshold", 0),
-                                     op.input("score_threshold", 0));
-        const Value row =
-            op.ScatterNd(none, op.ExpandDims(selected.indices, {1}), selected.scores, "replace");
-        return {op.Put(state[0], i, row, false)};
-      });
-  return op.Reshape(kept[0], {batch, classes * n});
-}
-
 INLET_TF_OP(
     CombinedNonMaxSuppression,
     "(boxes: float32, scores: float32, max_output_size_per_class: int32, max_total_size: int32, "
     "iou_threshold: float32, score_threshold: float32) -> (nmsed_boxes: float32, nmsed_scores: "
     "float32, nmsed_classes: float32, valid_detections: int32) {pad_per_class: bool = false, "
     "clip_boxes: bool = true} # Equal scores come in the order of their classes and boxes.") {
-  const Value scores = op.MoveAxis(op.input("scores", 3), 2, 1);
-  const Dim batch = scores.dim(0), classes = scores.dim(1), n = scores.dim(2);
-  const Value boxes = op.MoveAxis(op.EnsureShape(op.input("boxes"), {batch, n, -1, 4}), 2, 1);
-  op.Require(!ProvablyDifferent(boxes.dim(1), 1) || !ProvablyDifferent(boxes.dim(1), classes),
-             "boxes must have 1 or ", classes, " boxes for each anchor, not ", boxes.dim(1));
+  const Value scores = op.input("scores", 3);
+  const Value boxes = op.EnsureShape(op.input("boxes"), {scores.dim(0), scores.dim(1), -1, 4});
+  const Value per_class = AsIndex(op, op.input("max_output_size_per_class"));
   Value total = AsIndex(op, op.input("max_total_size"));
-  if (op.attr("pad_per_class").b()) {
-    total = op.Min(total, op.Mul(AsIndex(op, op.input("max_output_size_per_class")), classes));
-  }
-  const Value lowest = op.Lowest(DType::kFloat32);
-  const auto best =
-      op.TopK(op.Pad(SurvivingScores(op, boxes, scores), {0, 0}, {0, total}, lowest), total);
-  const Value valid = op.Gt(best.values, lowest);
-  // What is not valid gets a box of zeros, added after the others.
-  const Dim count = boxes.dim(1) * n;
-  const Value table = op.Pad(op.Reshape(boxes, {batch, count, 4}), {0, 0, 0}, {0, 1, 0});
-  const Value found =
-      op.Gather(table, op.Select(valid, op.Rem(best.indices, Max(count, 1)), count), 1, 1);
-  return {op.attr("clip_boxes").b() ? op.Clamp(found, 0, 1) : found,
-          op.Select(valid, best.values, 0),
-          op.Cast(op.Select(valid, op.Div(best.indices, Max(n, 1)), 0), DType::kFloat32),
-          op.Reduce("sum", op.Cast(valid, DType::kInt32), {1})};
+  if (op.attr("pad_per_class").b()) total = op.Min(total, op.Mul(per_class, scores.dim(2)));
+  Values results = composite::Apply(op, composite::kCombinedNms,
+                                    {boxes, scores, per_class, total, op.input("iou_threshold", 0),
+                                     op.input("score_threshold", 0)});
+  if (op.attr("clip_boxes").b()) results[0] = op.Clamp(results[0], 0, 1);
+  return results;
 }
 
 }  // namespace

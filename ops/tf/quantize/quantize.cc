@@ -1,8 +1,8 @@
-#include "ops/composite/composites.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
-// These follow TensorFlow's arithmetic step by step, because its rounding decides ties.
+// Scales and zero points follow TensorFlow's arithmetic step by step, because its rounding decides
+// ties.
 namespace inlet::tf {
 namespace {
 
@@ -24,11 +24,27 @@ Value Bound(Lowering& op, std::string_view name, Value x) {
   return AlongAxis(op, op.EnsureShape(op.input(name), {x.dim(axis)}), axis, x.rank());
 }
 
-Value FakeQuant(Lowering& op, Value min, Value max, bool divide) {
-  return composite::Apply1(op, composite::kFakeQuant, {op.input("inputs"), min, max},
-                           {{"num_bits", op.attr("num_bits")},
-                            {"narrow_range", op.attr("narrow_range")},
-                            {"divide", divide}});
+// Rounds `x` to one of the levels from `low` to `high`, which 16 bits can hold.
+Value RoundTrip(Lowering& op, Value x, Value step, Value zero, int64_t low, int64_t high,
+                core::Rounding rounding) {
+  const DType dtype = low < 0 ? (high <= INT8_MAX ? DType::kInt8 : DType::kInt16)
+                              : (high <= UINT8_MAX ? DType::kUInt8 : DType::kUInt16);
+  return op.Dequantize(op.Quantize(x, step, zero, dtype, low, high, rounding), step, zero);
+}
+
+// The range is nudged until zero is one of its levels. One from zero to zero has a step of 0.
+Value FakeQuant(Lowering& op, Value min, Value max) {
+  const Value x = op.input("inputs");
+  const int64_t bits = op.attr("num_bits").i();
+  if (!op.Require(bits >= 2 && bits <= 16, "num_bits must be from 2 to 16, not ", bits)) return {};
+  const int64_t low = op.attr("narrow_range").b() ? 1 : 0, high = (int64_t{1} << bits) - 1;
+  const Value step = op.Div(op.Sub(max, min), high - low);
+  const Value below_zero = op.Select(op.Eq(min, 0), 0, op.Div(min, step));
+  const Value zero = RoundHalfAway(op, op.Clamp(op.Sub(low, below_zero), low, high));
+  // TensorFlow rounds halves up, which a weight can keep. Back ends round them to even.
+  const bool is_weight = x.constant() != nullptr;
+  return RoundTrip(op, x, step, zero, low, high,
+                   is_weight ? core::Rounding::kHalfUp : core::Rounding::kHalfEven);
 }
 
 INLET_TF_OP(FakeQuantWithMinMaxArgs,
@@ -36,19 +52,19 @@ INLET_TF_OP(FakeQuantWithMinMaxArgs,
             "num_bits: int = 8, narrow_range: bool = false}") {
   const double min = op.attr("min").f(), max = op.attr("max").f();
   op.Require(min < max, "min must be less than max");
-  return FakeQuant(op, op.Scalar(min, kFloat), op.Scalar(max, kFloat), /*divide=*/false);
+  return FakeQuant(op, op.Scalar(min, kFloat), op.Scalar(max, kFloat));
 }
 
 INLET_TF_OP(FakeQuantWithMinMaxVars,
             "(inputs: float32, min: float32, max: float32) -> (outputs: float32) {num_bits: int = "
             "8, narrow_range: bool = false}") {
-  return FakeQuant(op, op.input("min", 0), op.input("max", 0), /*divide=*/true);
+  return FakeQuant(op, op.input("min", 0), op.input("max", 0));
 }
 
 INLET_TF_OP(FakeQuantWithMinMaxVarsPerChannel,
             "(inputs: float32, min: float32, max: float32) -> (outputs: float32) {num_bits: int = "
             "8, narrow_range: bool = false}") {
-  return FakeQuant(op, op.input("min", 1), op.input("max", 1), /*divide=*/false);
+  return FakeQuant(op, op.input("min", 1), op.input("max", 1));
 }
 
 // The factor that takes `bound` to `level`; the largest number if they differ in sign.
@@ -84,6 +100,16 @@ Results QuantizeAndDequantize(Lowering& op) {
   const Value by_min = FactorFor(op, low, min), by_max = FactorFor(op, high, max);
   const Value min_decides = op.Lt(by_min, by_max);
   const Value step = op.Select(min_decides, op.Div(min, low), op.Div(max, high));
+  // Without a range, TensorFlow leaves a negative value negative, which no unsigned level can be.
+  const Dim known_bits = op.has_attr("num_bits") ? Dim(op.attr("num_bits").i())
+                                                 : idioms::ContentOf(op.input("num_bits", 0));
+  if (x.dtype() == kFloat && (given || is_signed) && known_bits.is_static() &&
+      known_bits.value() >= 2 && known_bits.value() <= 16) {
+    const int64_t count = int64_t{1} << (known_bits.value() - (is_signed ? 1 : 0));
+    return RoundTrip(op, x, op.Max(step, 0), op.Scalar(0, kFloat),
+                     is_signed ? (narrow ? 1 : 0) - count : 0, count - 1,
+                     half_up ? core::Rounding::kHalfUp : core::Rounding::kHalfEven);
+  }
   if (given) {
     x = op.Max(op.Min(x, op.Select(min_decides, op.Mul(high, step), max)),
                op.Select(min_decides, min, op.Mul(low, step)));

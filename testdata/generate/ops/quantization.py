@@ -6,7 +6,10 @@ from cases import case, const, fed, graph, op, typed
 
 x = [[-7, -1.3, 0], [0.5, 2.2, 9]]
 case("FakeQuantWithMinMaxArgs", x, num_bits=4)
-case("FakeQuantWithMinMaxArgs.near_tie", [-0.2], min=-2, max=0)
+# -0.2 lies halfway between two levels, and may go either way.
+case("FakeQuantWithMinMaxArgs.beside_tie", [-0.20001, -0.19999], min=-2, max=0)
+case("FakeQuantWithMinMaxArgs.twelve_bits", x, min=-1.3, max=2, num_bits=12, narrow_range=True)
+case("FakeQuantWithMinMaxArgs.positive_range", x, min=0.5, max=2.1)
 case("FakeQuantWithMinMaxVars", x, fed(-1.1), fed(3.0), narrow_range=True)
 case("FakeQuantWithMinMaxVarsPerChannel", x, [-2.0, 0, 1], [1.0, 0, 4], num_bits=3)
 case("QuantizeAndDequantize", x, input_min=-2, input_max=3, num_bits=4, range_given=True)

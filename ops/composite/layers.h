@@ -1,0 +1,34 @@
+#ifndef INLET_OPS_COMPOSITE_LAYERS_H_
+#define INLET_OPS_COMPOSITE_LAYERS_H_
+
+#include <cstdint>
+
+#include "ir/view.h"
+#include "ops/composite/composite.h"
+
+// The composites for layers that TensorFlow has no operator for. docs/composites.md defines them.
+namespace inlet::composite {
+
+extern const CompositeDef kHardSigmoid, kHardSwish, kPrelu, kRmsNorm, kGroupNorm;
+
+struct HardSigmoid : View {
+  INLET_VIEW(HardSigmoid, kHardSigmoid, operand(x), attribute(alpha, double));
+};
+
+struct Prelu : View {
+  INLET_VIEW(Prelu, kPrelu, operand(x), operand(alpha));
+};
+
+struct RmsNorm : View {
+  INLET_VIEW(RmsNorm, kRmsNorm, operand(x), operand(scale), attribute(axis, int64_t),
+             attribute(epsilon, double));
+};
+
+struct GroupNorm : View {
+  INLET_VIEW(GroupNorm, kGroupNorm, operand(x), operand(scale), operand(bias),
+             attribute(axis, int64_t), attribute(groups, int64_t), attribute(epsilon, double));
+};
+
+}  // namespace inlet::composite
+
+#endif  // INLET_OPS_COMPOSITE_LAYERS_H_
