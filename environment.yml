@@ -1,10 +1,10 @@
 channels: [conda-forge]
 dependencies:
   - bazel=7.7.1
-  - clangxx=21.1.8
-  - compiler-rt=21.1.8
-  - lld=21.1.8
-  - clang-tools=21.1.8
+  - clangxx=22.1.0
+  - compiler-rt=22.1.0
+  - lld=22.1.0
+  - clang-tools=22.1.0
   - buildifier=8.5.1
   - sysroot_linux-64=2.28  # The oldest glibc that the package runs on.
   - pkg-config
