@@ -28,6 +28,7 @@ cc_library(
         "//ir/text",
         "//ops/composite",
         "//ops/core",
+        "//ops/host",
         "//ops/tf",
         "//passes",
         "//support",

@@ -48,6 +48,11 @@ absl::StatusOr<Type> ApplySpec(const Type& known, const TensorSpec& spec, bool m
 absl::StatusOr<Tensor> ParseLiteral(std::string_view text, const Type& type) {
   const DType dtype = type.dtype();
   INLET_REQUIRE(IsData(dtype), "a tensor of type ", dtype, " cannot be set");
+  if (dtype == DType::kString) {
+    INLET_REQUIRE(type.rank() <= 0 || type.StaticShape(), "one string is not of type ", type);
+    return Tensor::Splat(Tensor::FromStrings({}, {std::string(text)}),
+                         type.StaticShape().value_or(Shape()));
+  }
   std::string_view list = absl::StripAsciiWhitespace(text);
   const bool is_list = absl::ConsumePrefix(&list, "[") && absl::ConsumeSuffix(&list, "]");
   Ints ints;

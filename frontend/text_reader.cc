@@ -8,6 +8,7 @@
 #include "ir/text/parser.h"
 #include "ops/composite/composite.h"
 #include "ops/core/ops.h"
+#include "ops/host/ops.h"
 #include "ops/tf/registry.h"
 
 namespace inlet {
@@ -78,7 +79,8 @@ class TextForm final : public Reader {
 
   absl::StatusOr<std::unique_ptr<Module>> Import(ReadJob& job) const override {
     const LoadOptions& options = job.options;
-    std::vector<const Dialect*> dialects = {&core::CoreDialect(), &tf::TfDialect()};
+    std::vector<const Dialect*> dialects = {&core::CoreDialect(), &host::HostDialect(),
+                                            &tf::TfDialect()};
     dialects.insert(dialects.end(), options.dialects.begin(), options.dialects.end());
     ParseOptions parse = {.limits = options.limits, .verify_checksum = options.verify_checksums};
     if (const std::filesystem::path file = job.file; !file.empty()) {

@@ -45,7 +45,10 @@ size_t HashValue(const Tensor& tensor) {
   const size_t width = ByteSize(tensor.dtype());
   size_t hash = absl::HashOf(tensor.dtype(), tensor.shape());
   for (int64_t i = 0; i < std::min(tensor.size(), kSamples); ++i) {
-    hash = absl::HashOf(hash, tensor.bytes().substr(tensor.is_splat() ? 0 : i * width, width));
+    hash =
+        absl::HashOf(hash, tensor.dtype() == DType::kString
+                               ? tensor.StringAt(i)
+                               : tensor.bytes().substr(tensor.is_splat() ? 0 : i * width, width));
   }
   return hash;
 }

@@ -123,7 +123,7 @@ Values Builder::Fold(const OpDef& op, absl::Span<const Value> operands,
   absl::StatusOr<std::vector<Tensor>> folded = machine.RunOp(op, tensors, attributes);
   if (!folded.ok()) return {};
   int64_t bytes = 0;
-  for (const Tensor& tensor : *folded) bytes += std::ssize(tensor.bytes());
+  for (const Tensor& tensor : *folded) bytes += tensor.Footprint();
   if (!module_->SpendOnFolding(bytes)) return {};
   Values values;
   for (Tensor& tensor : *folded) values.push_back(Const(std::move(tensor)));

@@ -24,14 +24,14 @@ enum class DType : uint8_t {
   kFloat64,
   kComplex64,
   kComplex128,
+  kString,  // Any bytes, of any length.
   // No Tensor and no core value has one of these.
-  kString,
   kResource,
   kVariant,
   kControl,  // The result of a node that exists only to be waited for.
 };
 
-enum class DTypeKind : uint8_t { kBool, kSigned, kUnsigned, kFloat, kComplex, kOther };
+enum class DTypeKind : uint8_t { kBool, kSigned, kUnsigned, kFloat, kComplex, kString, kOther };
 
 struct DTypeProperties {
   DType dtype;
@@ -59,7 +59,7 @@ inline constexpr DTypeProperties kDTypeTable[] = {
     {DType::kFloat64, "float64", DTypeKind::kFloat, 8, 52},
     {DType::kComplex64, "complex64", DTypeKind::kComplex, 8, 23},
     {DType::kComplex128, "complex128", DTypeKind::kComplex, 16, 52},
-    {DType::kString, "string", DTypeKind::kOther},
+    {DType::kString, "string", DTypeKind::kString, 2 * sizeof(void*)},
     {DType::kResource, "resource", DTypeKind::kOther},
     {DType::kVariant, "variant", DTypeKind::kOther},
     {DType::kControl, "control", DTypeKind::kOther},
@@ -74,9 +74,12 @@ constexpr bool IsFloat(DType t) { return PropertiesOf(t).kind == DTypeKind::kFlo
 constexpr bool IsComplex(DType t) { return PropertiesOf(t).kind == DTypeKind::kComplex; }
 constexpr bool IsReal(DType t) { return IsInteger(t) || IsFloat(t); }
 constexpr bool IsNumber(DType t) { return IsReal(t) || IsComplex(t); }
+// A number or a bool, which is nothing but its bytes.
+constexpr bool IsNumeric(DType t) { return IsNumber(t) || t == DType::kBool; }
+// What a tensor can hold: those, and strings.
 constexpr bool IsData(DType t) { return PropertiesOf(t).kind != DTypeKind::kOther; }
 
-// Bytes of one element; 0 unless IsData.
+// Bytes of one element, without a string's characters; 0 unless IsData.
 constexpr int ByteSize(DType t) { return PropertiesOf(t).bytes; }
 // The bits after the point of a float, or of a complex number's parts: 23 for float32.
 constexpr int FractionBits(DType t) { return PropertiesOf(t).fraction_bits; }

@@ -32,6 +32,8 @@ std::string_view FieldName(Option option) {
       return "LoadOptions::keep_unsupported";
     case Option::kOpset:
       return "onnx::Target::opset";
+    case Option::kPart:
+      return "LoadOptions::part";
   }
   return "an unknown option";
 }

@@ -33,6 +33,7 @@ enum class Option : uint8_t {
   kKeepVariables,
   kKeepUnsupported,
   kOpset,
+  kPart,
 };
 
 struct Hint {

@@ -2,6 +2,7 @@
 #define INLET_IR_KERNEL_CONTEXT_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -34,6 +35,10 @@ class KernelContext {
   // Zeros for the kernel's own use, within the same limit as a result.
   virtual absl::StatusOr<Tensor> Scratch(DType dtype, Shape shape) = 0;
   virtual void SetResult(int i, Tensor tensor) = 0;
+  // Fails if one tensor may not take that much. A kernel asks as the strings that it makes add up.
+  virtual absl::Status CheckBytes(int64_t bytes) const = 0;
+  // Null at first, and then what the kernel left there when this node last ran, such as an index.
+  virtual std::shared_ptr<void>& memo() = 0;
 
   virtual absl::StatusOr<std::vector<Tensor>> RunRegion(int index,
                                                         std::vector<Tensor> arguments) = 0;

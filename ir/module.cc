@@ -14,6 +14,8 @@ constinit const OpDef kBoundary = {.dialect = "core", .name = "region"};
 }  // namespace
 
 std::optional<int64_t> Variable::ByteSize() const {
+  if (type.dtype() == DType::kString)
+    return stored ? std::optional(stored->Footprint()) : std::nullopt;
   const Dim bytes = type.ElementCount() * inlet::ByteSize(type.dtype());
   return type.StaticShape() && bytes.is_static() ? std::optional(bytes.value()) : std::nullopt;
 }

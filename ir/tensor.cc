@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -91,6 +92,7 @@ const char* ElementAt(const Tensor& tensor, int64_t index) {
 template <typename To>
 To Load(const Tensor& tensor, int64_t index) {
   CHECK(index >= 0 && index < tensor.size());
+  if (tensor.dtype() == DType::kString) return Convert<To>(NAN);
   return WithStorageType(tensor.dtype(), [&](auto element) {
     std::memcpy(&element, ElementAt(tensor, index), sizeof(element));
     return Convert<To>(element);
@@ -100,7 +102,7 @@ To Load(const Tensor& tensor, int64_t index) {
 template <typename From>
 Tensor FromValues(DType dtype, Shape shape, absl::Span<const From> values) {
   absl::StatusOr<Tensor> tensor = Tensor::Allocate(dtype, std::move(shape));
-  CHECK(tensor.ok() && tensor->size() == std::ssize(values));
+  CHECK(IsNumeric(dtype) && tensor.ok() && tensor->size() == std::ssize(values));
   WithStorageType(dtype, [&](auto element) {
     for (size_t i = 0; i < values.size(); ++i) {
       element = Convert<decltype(element)>(values[i]);
@@ -117,7 +119,30 @@ absl::StatusOr<int64_t> CheckedCount(DType dtype, const Shape& shape) {
   return *count;
 }
 
+// Makes `memory` hold empty strings, which are released with it.
+std::shared_ptr<char> OwnStrings(char* memory, int64_t bytes) {
+  static_assert(sizeof(String) == ByteSize(DType::kString));
+  auto* const strings = reinterpret_cast<String*>(memory);
+  const size_t count = bytes / sizeof(String);
+  std::uninitialized_value_construct_n(strings, count);
+  return {memory, [strings, count](char* owned) {
+            std::destroy_n(strings, count);
+            std::free(owned);
+          }};
+}
+
 }  // namespace
+
+String::String(std::string text)
+    : text_(text.empty() ? nullptr : std::make_shared<const std::string>(std::move(text))) {}
+
+void CopyElements(DType dtype, const char* from, int64_t count, char* to) {
+  if (dtype == DType::kString) {
+    std::copy_n(reinterpret_cast<const String*>(from), count, reinterpret_cast<String*>(to));
+  } else if (count > 0) {
+    std::memcpy(to, from, count * ByteSize(dtype));
+  }
+}
 
 std::optional<int64_t> ElementCount(absl::Span<const int64_t> shape) {
   int64_t product = 1;
@@ -144,7 +169,8 @@ absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape, int64_t capaci
         absl::StrCat("out of memory for a tensor of ", tensor.capacity_, " bytes"));
   }
   WithHugePages(memory, tensor.capacity_);
-  tensor.data_ = std::shared_ptr<char>(memory, std::free);
+  tensor.data_ = dtype == DType::kString ? OwnStrings(memory, tensor.capacity_)
+                                         : std::shared_ptr<char>(memory, std::free);
   return tensor;
 }
 
@@ -153,6 +179,7 @@ absl::StatusOr<Tensor> Tensor::View(DType dtype, Shape shape, std::string_view b
   Tensor tensor;
   INLET_ASSIGN_OR_RETURN(tensor.size_, CheckedCount(dtype, shape));
   tensor.dtype_ = dtype;
+  INLET_REQUIRE(IsNumeric(dtype), "strings cannot be read from plain bytes");
   INLET_REQUIRE(tensor.byte_size() == std::ssize(bytes), "a tensor of type ", dtype, "[",
                 absl::StrJoin(shape, ", "), "] takes ", tensor.byte_size(), " bytes, but has ",
                 bytes.size());
@@ -186,6 +213,21 @@ Tensor Tensor::FromDoubles(DType dtype, Shape shape, absl::Span<const double> va
   return FromValues(dtype, std::move(shape), values);
 }
 
+Tensor Tensor::FromStrings(Shape shape, std::vector<std::string> values) {
+  absl::StatusOr<Tensor> tensor = Allocate(DType::kString, std::move(shape));
+  CHECK(tensor.ok() && tensor->size() == std::ssize(values));
+  std::ranges::transform(values, tensor->mutable_data<String>().begin(),
+                         [](std::string& value) { return String(std::move(value)); });
+  return *std::move(tensor);
+}
+
+int64_t Tensor::Footprint() const {
+  int64_t total = std::ssize(bytes());
+  if (dtype_ != DType::kString) return total;
+  for (int64_t i = 0; i < (splat_ ? 1 : size_); ++i) total += std::ssize(StringAt(i));
+  return total;
+}
+
 std::string_view Tensor::bytes() const {
   return {data_.get(), static_cast<size_t>(splat_ ? ByteSize(dtype_) : byte_size())};
 }
@@ -206,9 +248,10 @@ absl::StatusOr<Tensor> Tensor::Dense() const {
   // Pages of zeros cost nothing until they are written.
   if (stored.find_first_not_of('\0') == std::string_view::npos) return dense;
   char* out = dense.mutable_bytes();
-  std::memcpy(out, stored.data(), stored.size());
-  for (int64_t done = std::ssize(stored); done < byte_size(); done *= 2) {
-    std::memcpy(out + done, out, std::min(done, byte_size() - done));
+  const int64_t first = splat_ ? 1 : size_;
+  CopyElements(dtype_, stored.data(), first, out);
+  for (int64_t done = first; done < size_; done *= 2) {
+    CopyElements(dtype_, out, std::min(done, size_ - done), out + done * ByteSize(dtype_));
   }
   return dense;
 }
@@ -236,6 +279,11 @@ Tensor Tensor::Reshaped(Shape shape) const {
 int64_t Tensor::IntAt(int64_t index) const { return Load<int64_t>(*this, index); }
 double Tensor::DoubleAt(int64_t index) const { return Load<double>(*this, index); }
 
+std::string_view Tensor::StringAt(int64_t index) const {
+  CHECK(dtype_ == DType::kString && index >= 0 && index < size_);
+  return reinterpret_cast<const String*>(ElementAt(*this, index))->view();
+}
+
 Ints Tensor::ToInts() const {
   Ints values(size_);
   for (int64_t i = 0; i < size_; ++i) values[i] = IntAt(i);
@@ -244,6 +292,12 @@ Ints Tensor::ToInts() const {
 
 bool operator==(const Tensor& a, const Tensor& b) {
   if (a.dtype_ != b.dtype_ || a.shape_ != b.shape_) return false;
+  if (a.dtype_ == DType::kString) {
+    for (int64_t i = 0; i < (a.splat_ && b.splat_ ? 1 : a.size_); ++i) {
+      if (a.StringAt(i) != b.StringAt(i)) return false;
+    }
+    return true;
+  }
   if (a.splat_ == b.splat_) return a.data_ == b.data_ || a.bytes() == b.bytes();
   for (int64_t i = 0; i < a.size_; ++i) {
     if (std::memcmp(ElementAt(a, i), ElementAt(b, i), ByteSize(a.dtype_)) != 0) return false;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
@@ -21,6 +22,27 @@ using Shape = absl::InlinedVector<int64_t, 4>;
 // Null if a size is negative, or the non-zero sizes multiply to 2^58 or more.
 std::optional<int64_t> ElementCount(absl::Span<const int64_t> shape);
 
+// An element of dtype string. It is immutable, and its copies share their characters.
+class String {
+ public:
+  String() = default;
+  explicit String(std::string text);
+
+  std::string_view view() const { return text_ != nullptr ? *text_ : std::string_view(); }
+  friend bool operator==(const String& a, const String& b) { return a.view() == b.view(); }
+  template <typename H>
+  friend H AbslHashValue(H state, const String& string) {
+    return H::combine(std::move(state), string.view());
+  }
+
+ private:
+  std::shared_ptr<const std::string> text_;
+};
+
+// Copies `count` elements from one tensor's storage to another's. Only numeric elements may be
+// copied as plain bytes instead.
+void CopyElements(DType dtype, const char* from, int64_t count, char* to);
+
 // An immutable array in row-major order that shares ownership of its storage. The storage may be
 // part of a mapped file, and so unaligned, or hold just one element that repeats (a splat).
 class Tensor {
@@ -28,10 +50,10 @@ class Tensor {
   // No tensor: its dtype is kUnknown.
   Tensor() = default;
 
-  // Aligned zeros, to be filled through mutable_data(). Fails if memory does. `capacity` reserves
-  // bytes for Grow.
+  // Aligned zeros or empty strings, to be filled through mutable_data(). Fails if memory does.
+  // `capacity` reserves bytes for Grow.
   static absl::StatusOr<Tensor> Allocate(DType dtype, Shape shape, int64_t capacity = 0);
-  // Aliases `bytes`, which `owner` keeps alive. They hold every element.
+  // Aliases `bytes`, which `owner` keeps alive. They hold every element, and no strings.
   static absl::StatusOr<Tensor> View(DType dtype, Shape shape, std::string_view bytes,
                                      std::shared_ptr<const void> owner);
   // `element` has one element.
@@ -40,6 +62,7 @@ class Tensor {
   // Small tensors from host values, converted to `dtype`. There must be one for each element.
   static Tensor FromInts(DType dtype, Shape shape, absl::Span<const int64_t> values);
   static Tensor FromDoubles(DType dtype, Shape shape, absl::Span<const double> values);
+  static Tensor FromStrings(Shape shape, std::vector<std::string> values);
 
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
@@ -50,8 +73,11 @@ class Tensor {
 
   // Whether one stored element stands for two or more.
   bool is_splat() const { return splat_; }
-  // The stored bytes: one element's for a splat.
+  // The stored bytes: one element's for a splat. Those of strings are String objects, which mean
+  // nothing in a file.
   std::string_view bytes() const;
+  // The size of those, and of the characters of each stored string.
+  int64_t Footprint() const;
 
   // Whether data() may be called: no splat, and aligned.
   bool is_dense() const;
@@ -82,8 +108,10 @@ class Tensor {
   int64_t IntAt(int64_t index) const;
   double DoubleAt(int64_t index) const;
   Ints ToInts() const;
+  // Only of a tensor of strings, which as numbers read as 0 and NaN.
+  std::string_view StringAt(int64_t index) const;
 
-  // The same dtype, shape and bits.
+  // The same dtype, shape and bits or characters.
   friend bool operator==(const Tensor& a, const Tensor& b);
 
  private:

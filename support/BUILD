@@ -108,11 +108,18 @@ cc_library(
 )
 
 cc_library(
+    name = "utf8",
+    srcs = ["utf8.cc"],
+    hdrs = ["utf8.h"],
+)
+
+cc_library(
     name = "npy",
     srcs = ["npy.cc"],
     hdrs = ["npy.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":utf8",
         "//ir",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

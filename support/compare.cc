@@ -39,6 +39,7 @@ double Distance(double a, double b) {
 }
 
 double DistanceAt(const Tensor& a, const Tensor& b, int64_t index) {
+  if (a.dtype() == DType::kString) return a.StringAt(index) == b.StringAt(index) ? 0 : 1;
   const std::complex<double> x = ComplexAt(a, index);
   const std::complex<double> y = ComplexAt(b, index);
   const double distance = std::hypot(Distance(x.real(), y.real()), Distance(x.imag(), y.imag()));

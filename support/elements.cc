@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "ir/status.h"
 
 namespace inlet {
 namespace {
@@ -27,6 +28,11 @@ std::complex<double> ComplexAt(const Tensor& tensor, int64_t index) {
 
 std::string ElementText(const Tensor& tensor, int64_t index) {
   const DType dtype = tensor.dtype();
+  if (dtype == DType::kString) {
+    constexpr size_t kMostBytes = 40;
+    const std::string_view text = tensor.StringAt(index);
+    return Quoted(text.substr(0, kMostBytes)) + (text.size() > kMostBytes ? "..." : "");
+  }
   if (dtype == DType::kBool) return tensor.IntAt(index) != 0 ? "true" : "false";
   if (IsSigned(dtype)) return absl::StrCat(tensor.IntAt(index));
   if (IsUnsigned(dtype)) return absl::StrCat(static_cast<uint64_t>(tensor.IntAt(index)));

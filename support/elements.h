@@ -11,7 +11,7 @@
 namespace inlet {
 
 std::complex<double> ComplexAt(const Tensor& tensor, int64_t index);
-// Integers in full, and floats to six digits.
+// Integers in full, floats to six digits, and the start of a string in quotes.
 std::string ElementText(const Tensor& tensor, int64_t index);
 // "[1, 2, ...]" in row-major order, or a bare scalar.
 std::string ElementsText(const Tensor& tensor, int64_t limit);

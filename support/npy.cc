@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "ir/status.h"
 #include "support/mapped_file.h"
+#include "support/utf8.h"
 
 namespace inlet {
 namespace {
@@ -31,6 +32,8 @@ struct Header {
   bool big_endian = false;
   bool column_major = false;
   Shape shape;
+  // Strings are read as rows of this many characters of `dtype`, padded with zeros.
+  std::optional<int64_t> string_length;
 };
 
 // Removes the header, a Python dictionary, from `bytes`, and returns it without its spaces.
@@ -67,11 +70,20 @@ absl::StatusOr<Header> ParseHeader(std::string_view dictionary) {
   INLET_REQUIRE(order == "True" || order == "False", "the header's fortran_order is ",
                 Quoted(order));
   Header header{.big_endian = descr.starts_with('>'), .column_major = order == "True"};
+  const std::string_view stated = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
   for (const auto& [dtype, code] : kCodes) {
-    if (descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0) == code) header.dtype = dtype;
+    if (stated == code) header.dtype = dtype;
   }
+  if (int32_t length = 0; stated.find_first_of("SU") == 0 &&
+                          absl::SimpleAtoi(stated.substr(1), &length) && length > 0) {
+    header.dtype = stated[0] == 'S' ? DType::kUInt8 : DType::kUInt32;
+    header.string_length = length;
+  }
+  INLET_REQUIRE(
+      stated != "O",
+      "the array holds Python objects; for strings, save array.astype(str) or array.astype(bytes)");
   INLET_REQUIRE(header.dtype != DType::kUnknown, "the array holds ", Quoted(descr),
-                ", but only numbers and booleans can be read");
+                ", but only numbers, booleans and strings can be read");
   for (const std::string_view text : absl::StrSplit(sizes, ',', absl::SkipEmpty())) {
     // Python 2 wrote "3L".
     INLET_REQUIRE(absl::SimpleAtoi(absl::StripSuffix(text, "L"), &header.shape.emplace_back()),
@@ -81,18 +93,35 @@ absl::StatusOr<Header> ParseHeader(std::string_view dictionary) {
   return header;
 }
 
-void CopyFromColumnMajor(const char* from, Tensor& tensor) {
-  const int64_t width = ByteSize(tensor.dtype());
+void CopyFromColumnMajor(const char* from, const Shape& shape, int64_t width, char* to) {
   Ints strides;
   int64_t stride = width;
-  for (const int64_t size : tensor.shape()) strides.push_back(std::exchange(stride, stride * size));
-  for (int64_t i = 0; i < tensor.size(); ++i) {
+  for (const int64_t size : shape) strides.push_back(std::exchange(stride, stride * size));
+  for (int64_t i = 0; i < stride / width; ++i) {
     int64_t offset = 0;
-    for (int64_t axis = tensor.rank() - 1, rest = i; rest > 0; rest /= tensor.dim(axis--)) {
-      offset += rest % tensor.dim(axis) * strides[axis];
+    for (int64_t axis = std::ssize(shape) - 1, rest = i; rest > 0; rest /= shape[axis--]) {
+      offset += rest % shape[axis] * strides[axis];
     }
-    std::memcpy(tensor.mutable_bytes() + i * width, from + offset, width);
+    std::memcpy(to + i * width, from + offset, width);
   }
+}
+
+absl::StatusOr<Tensor> RowsAsStrings(const Tensor& characters, const Shape& shape) {
+  const int64_t length = characters.shape().back();
+  std::vector<std::string> strings(characters.size() / length);
+  for (int64_t i = 0; i < characters.size(); ++i) {
+    std::string& text = strings[i / length];
+    const int64_t character = characters.IntAt(i);
+    if (characters.dtype() == DType::kUInt8) {
+      text += static_cast<char>(character);
+    } else {
+      INLET_REQUIRE(IsCodePoint(character), "the array holds ", character,
+                    ", which is no Unicode character");
+      AppendUtf8(static_cast<char32_t>(character), text);
+    }
+  }
+  for (std::string& text : strings) text.erase(text.find_last_not_of('\0') + 1);
+  return Tensor::FromStrings(shape, std::move(strings));
 }
 
 }  // namespace
@@ -100,13 +129,15 @@ void CopyFromColumnMajor(const char* from, Tensor& tensor) {
 absl::StatusOr<Tensor> ParseNpy(std::string_view bytes) {
   INLET_ASSIGN_OR_RETURN(const std::string dictionary, TakeDictionary(bytes));
   INLET_ASSIGN_OR_RETURN(const Header header, ParseHeader(dictionary));
+  Shape shape = header.shape;
+  if (header.string_length) shape.push_back(*header.string_length);
   // The view checks the size before anything is allocated, and makes each boolean 0 or 1.
-  INLET_ASSIGN_OR_RETURN(const Tensor view,
-                         Tensor::View(header.dtype, header.shape, bytes, nullptr));
-  INLET_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(header.dtype, header.shape));
+  INLET_ASSIGN_OR_RETURN(const Tensor view, Tensor::View(header.dtype, shape, bytes, nullptr));
+  INLET_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(header.dtype, shape));
   char* const out = tensor.mutable_bytes();
   if (header.column_major) {
-    CopyFromColumnMajor(view.bytes().data(), tensor);
+    CopyFromColumnMajor(view.bytes().data(), header.shape,
+                        header.string_length.value_or(1) * ByteSize(header.dtype), out);
   } else {
     std::ranges::copy(view.bytes(), out);
   }
@@ -114,7 +145,7 @@ absl::StatusOr<Tensor> ParseNpy(std::string_view bytes) {
   for (int64_t at = 0; header.big_endian && at < tensor.byte_size(); at += width) {
     std::reverse(out + at, out + at + width);
   }
-  return tensor;
+  return header.string_length ? RowsAsStrings(tensor, header.shape) : tensor;
 }
 
 absl::StatusOr<Tensor> ReadNpy(const std::string& path) {

@@ -10,12 +10,13 @@
 // NumPy's file of one array. NumPy itself has no bfloat16, and saves it as "V2": so do we.
 namespace inlet {
 
-// Takes any version, byte order and element order. The tensor is dense, and a copy.
+// Takes any version, byte order and element order. The tensor is dense, and a copy. NumPy's
+// "S" and "U" give strings, the latter in UTF-8.
 absl::StatusOr<Tensor> ParseNpy(std::string_view bytes);
 // Errors name the file.
 absl::StatusOr<Tensor> ReadNpy(const std::string& path);
 
-// What comes before a dense tensor's bytes in its file.
+// What comes before a dense numeric tensor's bytes in its file.
 std::string NpyHeader(const Tensor& tensor);
 
 }  // namespace inlet

@@ -29,6 +29,7 @@ constexpr std::pair<DType, ONNXTensorElementDataType> kDTypes[] = {
     {DType::kBFloat16, ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16},
     {DType::kFloat32, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT},
     {DType::kFloat64, ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE},
+    {DType::kString, ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING},
 };
 using DTypePair = std::pair<DType, ONNXTensorElementDataType>;
 
@@ -100,7 +101,13 @@ absl::StatusOr<Owned<OrtValue>> ToValue(const Tensor& tensor) {
   OrtValue* value = nullptr;
   INLET_RETURN_IF_ERROR(Checked(Api().CreateTensorAsOrtValue(Allocator(), dense.shape().data(),
                                                              dense.rank(), dtype->second, &value)));
-  std::ranges::copy(dense.bytes(), DataOf(value));
+  if (dense.dtype() != DType::kString) std::ranges::copy(dense.bytes(), DataOf(value));
+  for (int64_t i = 0; dense.dtype() == DType::kString && i < dense.size(); ++i) {
+    char* room = nullptr;
+    CHECK_OK(Checked(
+        Api().GetResizedStringTensorElementBuffer(value, i, dense.StringAt(i).size(), &room)));
+    std::ranges::copy(dense.StringAt(i), room);
+  }
   return Owned<OrtValue>(value, Api().ReleaseValue);
 }
 
@@ -117,7 +124,17 @@ absl::StatusOr<Tensor> ToTensor(OrtValue* value) {
   const DTypePair* dtype = std::ranges::find(kDTypes, element, &DTypePair::second);
   INLET_REQUIRE(dtype != std::end(kDTypes), "cannot read ONNX's type ", static_cast<int>(element));
   INLET_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype->first, shape));
-  std::copy_n(DataOf(value), tensor.byte_size(), tensor.mutable_bytes());
+  if (tensor.dtype() != DType::kString) {
+    std::copy_n(DataOf(value), tensor.byte_size(), tensor.mutable_bytes());
+    return tensor;
+  }
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    size_t length = 0;
+    CHECK_OK(Checked(Api().GetStringTensorElementLength(value, i, &length)));
+    std::string text(length, '\0');
+    CHECK_OK(Checked(Api().GetStringTensorElement(value, length, i, text.data())));
+    tensor.mutable_data<String>()[i] = String(std::move(text));
+  }
   return tensor;
 }
 

@@ -39,12 +39,12 @@ bool IsString(Value value) { return value.dtype() == DType::kString; }
 // A message, as for an Assert, is no obstacle.
 bool IsObstacle(const Node& node) {
   return node.Is(tf::kUnknown) ||
-         (IsData(node.result().dtype()) && node.op().name != "Print" &&
+         (IsNumeric(node.result().dtype()) && node.op().name != "Print" &&
           node.op().name != "IdentityN" && absl::c_any_of(node.operands(), IsString));
 }
 
 // The results of a raised conditional or loop are not numbered as the file's are.
-bool CanBeCut(Value value) { return IsData(value.dtype()) && value.node()->regions().empty(); }
+bool CanBeCut(Value value) { return IsNumeric(value.dtype()) && value.node()->regions().empty(); }
 
 std::string NameOf(Value value) {
   return absl::StrCat(value.node()->origin().Name(), ":", value.index());
@@ -80,7 +80,7 @@ class PartFinder {
   explicit PartFinder(const Module& module)
       : module_(module), facts_(module.value_id_limit()), operands_(module.node_id_limit()) {
     for (const Value input : module.inputs()) {
-      facts_[input.id()] = {input, !IsData(input.dtype()), true, false};
+      facts_[input.id()] = {input, !IsNumeric(input.dtype()), true, false};
     }
     for (const Node& node : module.main()) Classify(node);
   }

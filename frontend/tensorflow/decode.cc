@@ -1,6 +1,7 @@
 #include "frontend/tensorflow/decode.h"
 
 #include <algorithm>
+#include <climits>
 #include <memory>
 
 #include "absl/strings/cord.h"
@@ -22,9 +23,8 @@ absl::StatusOr<Tensor> FromContent(DType dtype, Shape shape, const absl::Cord& c
 }
 
 // `values` lists the first elements, each as one `Part` or, if complex, two. The last one repeats.
-template <typename Part, typename Listed>
-absl::StatusOr<Tensor> FromList(DType dtype, Shape shape, int64_t count,
-                                const google::protobuf::RepeatedField<Listed>& values,
+template <typename Part, typename List>
+absl::StatusOr<Tensor> FromList(DType dtype, Shape shape, int64_t count, const List& values,
                                 const Limits& limits) {
   const int parts = IsComplex(dtype) ? 2 : 1;
   INLET_REQUIRE(values.size() % parts == 0, "a complex tensor lists an odd number of parts");
@@ -68,27 +68,28 @@ absl::StatusOr<Attribute> DecodeList(const proto::AttrValue::ListValue& list) {
   return Map<int64_t>(list.i(), same);
 }
 
-// `tensor_content` holds the length of each string as a varint, and then the bytes of them all.
-absl::StatusOr<Attribute> DecodeStrings(const proto::TensorProto& tensor) {
-  std::vector<std::string> strings(tensor.string_val().begin(), tensor.string_val().end());
-  const std::string content(tensor.tensor_content());
-  if (content.empty()) return Attribute(std::move(strings));
-  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(content.data()),
-                                                static_cast<int>(content.size()));
-  const int64_t count =
-      ElementCount(DecodeShape(tensor.tensor_shape()).value_or(Ints())).value_or(0);
-  std::vector<int> lengths;
-  while (std::ssize(lengths) < count) {
-    INLET_REQUIRE(stream.ReadVarintSizeAsInt(&lengths.emplace_back()), "its strings are damaged");
-  }
-  strings.clear();
-  for (const int length : lengths) {
-    INLET_REQUIRE(stream.ReadString(&strings.emplace_back(), length), "its strings are damaged");
-  }
-  return Attribute(std::move(strings));
-}
-
 }  // namespace
+
+absl::StatusOr<Tensor> DecodeStrings(Shape shape, std::string_view bytes, size_t gap) {
+  google::protobuf::io::CodedInputStream stream(
+      reinterpret_cast<const uint8_t*>(bytes.data()),
+      static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX)));
+  const int64_t count = ElementCount(shape).value_or(0);
+  std::vector<uint64_t> lengths;
+  while (std::ssize(lengths) < count) {
+    INLET_REQUIRE(stream.ReadVarint64(&lengths.emplace_back()), "its strings are damaged");
+  }
+  INLET_REQUIRE(stream.CurrentPosition() + gap <= bytes.size(), "its strings are damaged");
+  bytes.remove_prefix(stream.CurrentPosition() + gap);
+  std::vector<std::string> strings;
+  for (const uint64_t length : lengths) {
+    INLET_REQUIRE(length <= bytes.size(), "its strings are damaged");
+    strings.emplace_back(bytes.substr(0, length));
+    bytes.remove_prefix(length);
+  }
+  INLET_REQUIRE(bytes.empty(), "its strings are damaged");
+  return Tensor::FromStrings(std::move(shape), std::move(strings));
+}
 
 DType DecodeDType(proto::DataType dtype) {
   switch (dtype > kRefOffset ? dtype - kRefOffset : dtype) {
@@ -154,6 +155,7 @@ absl::StatusOr<Tensor> DecodeTensor(const proto::TensorProto& tensor, const Limi
                 "] is negative or too large");
 
   if (const absl::Cord& content = tensor.tensor_content(); !content.empty() && *count > 0) {
+    if (dtype == DType::kString) return DecodeStrings(std::move(shape), std::string(content), 0);
     const int64_t needed = *count * ByteSize(dtype);
     INLET_REQUIRE(content.size() == needed, "a tensor of type ", dtype, "[",
                   absl::StrJoin(shape, ", "), "] needs ", needed, " bytes, but has ",
@@ -176,6 +178,7 @@ absl::StatusOr<Tensor> DecodeTensor(const proto::TensorProto& tensor, const Limi
     case DType::kFloat32: return from(float{}, tensor.float_val());
     case DType::kFloat64: return from(double{}, tensor.double_val());
     case DType::kComplex64: return from(float{}, tensor.scomplex_val());
+    case DType::kString: return from(String(), tensor.string_val());
     default: return from(double{}, tensor.dcomplex_val());
       // clang-format on
   }
@@ -200,7 +203,6 @@ absl::StatusOr<Attribute> DecodeAttribute(const proto::AttrValue& value, const L
     case proto::AttrValue::kFunc:
       return Attribute(value.func().name());
     case proto::AttrValue::kTensor: {
-      if (value.tensor().dtype() == proto::DT_STRING) return DecodeStrings(value.tensor());
       INLET_ASSIGN_OR_RETURN(Tensor tensor, DecodeTensor(value.tensor(), limits));
       return Attribute(std::move(tensor));
     }

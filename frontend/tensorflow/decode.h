@@ -29,6 +29,8 @@ bool Fits(const PartialShape& declared, absl::Span<const int64_t> shape);
 
 // Shares the bytes of `tensor_content`, and outlives `tensor`. One repeated value gives a splat.
 absl::StatusOr<Tensor> DecodeTensor(const proto::TensorProto& tensor, const Limits& limits = {});
+// `bytes` are the length of each string as a varint, `gap` other bytes, and then all the strings.
+absl::StatusOr<Tensor> DecodeStrings(Shape shape, std::string_view bytes, size_t gap);
 
 // A function becomes its name, a tensor of strings a list(string), and an empty list a list(int).
 // A placeholder, a list of tensors and an unset value are errors.

@@ -204,7 +204,7 @@ class Importer {
     for (const int node : nodes) {
       if (scope_.cuts.contains(Edge{node, 0})) continue;
       const Place place{{}, {node, 0}, &graph_.def(node), std::string(graph_.name(node))};
-      const bool holds_numbers = IsData(DecodeDType(FindAttr(*place.def, "dtype").type()));
+      const bool holds_numbers = IsNumeric(DecodeDType(FindAttr(*place.def, "dtype").type()));
       INLET_RETURN_IF_ERROR(
           AddInput(place, {.if_needed = IsCutInTheMiddle() || !holds_numbers}, {}));
     }

@@ -34,7 +34,7 @@ double Effort(const OpDef& op, absl::Span<const Tensor> operands, int64_t result
   double read = 0;
   for (const Tensor& operand : operands) {
     if (operand.is_splat() || !op.Has(kMovesBytes))
-      read += static_cast<double>(operand.byte_size());
+      read += static_cast<double>(operand.is_splat() ? operand.byte_size() : operand.Footprint());
   }
   return read / 4;
 }
@@ -92,6 +92,12 @@ class Machine::Call final : public KernelContext {
   absl::StatusOr<Tensor> Scratch(DType dtype, Shape shape) override {
     INLET_RETURN_IF_ERROR(machine_.CheckBytes(ElementCount(shape).value_or(0) * ByteSize(dtype)));
     return Tensor::Allocate(dtype, std::move(shape));
+  }
+
+  absl::Status CheckBytes(int64_t bytes) const override { return machine_.CheckBytes(bytes); }
+
+  std::shared_ptr<void>& memo() override {
+    return machine_.memos_[step_ != nullptr ? step_->node : nullptr];
   }
 
   absl::StatusOr<std::vector<Tensor>> RunRegion(int index, std::vector<Tensor> arguments) override {
@@ -217,6 +223,7 @@ absl::StatusOr<std::vector<Tensor>> Machine::Run(const Schedule::Block& block,
 absl::StatusOr<std::vector<Tensor>> Machine::RunOp(const OpDef& op,
                                                    absl::Span<const Tensor> operands,
                                                    const Attributes& attributes) {
+  memos_.clear();
   return Call(*this, op, attributes, {operands.begin(), operands.end()}, nullptr).Run();
 }
 
@@ -236,8 +243,9 @@ absl::Status Machine::RunStep(const Schedule::Step& step) {
 absl::Status Machine::ChargeForFolding(absl::Span<const Tensor> tensors) {
   int64_t cost = 256;
   for (const Tensor& tensor : tensors) {
-    INLET_RETURN_IF_ERROR(CheckBytes(std::ssize(tensor.bytes())));
-    cost += std::ssize(tensor.bytes());
+    const int64_t bytes = tensor.Footprint();
+    INLET_RETURN_IF_ERROR(CheckBytes(bytes));
+    cost += bytes;
   }
   if (folding_->SpendOnFolding(cost)) return absl::OkStatus();
   return Exhausted("folding goes past the limit of ", limits_.max_total_folded_bytes, " bytes");

@@ -2,8 +2,10 @@
 #define INLET_IR_EVAL_MACHINE_H_
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "ir/eval/schedule.h"
 #include "ir/limits.h"
@@ -41,6 +43,7 @@ class Machine {
   uint64_t random_;
   Module* folding_ = nullptr;
   int64_t trips_ = 0;
+  absl::flat_hash_map<const Node*, std::shared_ptr<void>> memos_;
   std::vector<Tensor> slots_;
 };
 

@@ -151,6 +151,7 @@ absl::StatusOr<Tensor> LiteralParser::ParseElements(DType dtype, const Shape& sh
   INLET_REQUIRE(!in_.Accept("..."),
                 "this tensor's elements were left out; export the text to a file to keep them");
   std::string bytes;
+  std::vector<std::string> strings;
   const auto read = [&] {
     const size_t start = in_.position();
     const std::string_view text = in_.Number();
@@ -159,6 +160,7 @@ absl::StatusOr<Tensor> LiteralParser::ParseElements(DType dtype, const Shape& sh
     bytes += element.value_or("");
   };
   in_.List("}", [&] {
+    if (dtype == DType::kString) return strings.push_back(in_.String());
     if (!IsComplex(dtype)) return read();
     in_.Expect("(");
     read();
@@ -167,11 +169,13 @@ absl::StatusOr<Tensor> LiteralParser::ParseElements(DType dtype, const Shape& sh
     in_.Expect(")");
   });
   INLET_RETURN_IF_ERROR(in_.status());
-  const int64_t count = std::ssize(bytes) / ByteSize(dtype);
+  const int64_t count = std::ssize(strings) + std::ssize(bytes) / ByteSize(dtype);
   const int64_t expected = ElementCount(shape).value_or(0);
   INLET_REQUIRE(count == expected || count == 1, "this tensor needs ", expected,
                 " elements, or one that repeats, but has ", count);
-  INLET_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(dtype, {count}));
+  INLET_ASSIGN_OR_RETURN(Tensor tensor, strings.empty()
+                                            ? Tensor::Allocate(dtype, {count})
+                                            : Tensor::FromStrings({count}, std::move(strings)));
   std::ranges::copy(bytes, tensor.mutable_bytes());
   return count == expected ? tensor.Reshaped(shape) : Tensor::Splat(tensor, shape);
 }

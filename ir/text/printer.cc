@@ -63,6 +63,10 @@ std::string FormatElements(const Tensor& tensor) {
   const size_t width = ByteSize(part);
   std::vector<std::string> elements;
   for (size_t at = 0; at < tensor.bytes().size(); at += ByteSize(tensor.dtype())) {
+    if (part == DType::kString) {
+      elements.push_back(FormatString(tensor.StringAt(std::ssize(elements))));
+      continue;
+    }
     std::string& text =
         elements.emplace_back(FormatElement(part, tensor.bytes().substr(at, width)));
     if (!IsComplex(tensor.dtype())) continue;
@@ -70,6 +74,22 @@ std::string FormatElements(const Tensor& tensor) {
                         FormatElement(part, tensor.bytes().substr(at + width, width)), ")");
   }
   return absl::StrJoin(elements, ", ");
+}
+
+bool HoldsStrings(const Module& module) {
+  const auto is_string = [](Value value) { return value.dtype() == DType::kString; };
+  const bool is_core = module.level() == Level::kCore;
+  bool found = is_core && std::ranges::any_of(module.inputs(), is_string);
+  for (const Variable& variable : module.variables()) {
+    found |= variable.type.dtype() == DType::kString;
+  }
+  module.main().Walk([&](const Node& node) {
+    for (int i = 0; is_core && i < node.result_count(); ++i) found |= is_string(node.result(i));
+    for (const auto& [name, value] : node.attrs().entries()) {
+      found |= value.kind() == Kind::kTensor && value.tensor().dtype() == DType::kString;
+    }
+  });
+  return found;
 }
 
 // Formats attributes, and refers to the side file for large tensors if there is one.
@@ -167,7 +187,8 @@ class Printer {
   }
 
   void PrintHeader() {
-    const int version = side_file_ != nullptr ? kFirstVersionWithChecksum : 1;
+    int version = side_file_ != nullptr ? kFirstVersionWithChecksum : 1;
+    if (HoldsStrings(module_)) version = kFirstVersionWithStrings;
     Add("inlet ", version, module_.level() == Level::kTf ? " tf\n" : " core\n");
     if (side_file_ == nullptr) return;
     const auto [size, crc32c] = side_file_->fingerprint();

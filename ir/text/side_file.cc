@@ -53,7 +53,7 @@ absl::StatusOr<bool> BelongsToText(const MappedFile& file,
 }  // namespace
 
 bool IsLarge(const Tensor& tensor) {
-  return !tensor.is_splat() && tensor.size() > kMaxInlineElements;
+  return IsNumeric(tensor.dtype()) && !tensor.is_splat() && tensor.size() > kMaxInlineElements;
 }
 
 std::vector<const Tensor*> LargeTensors(const Module& module) {

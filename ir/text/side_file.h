@@ -25,7 +25,7 @@ struct Fingerprint {
   uint32_t crc32c = 0;
 };
 
-// Whether the tensor has too many elements for the text itself.
+// Whether the tensor has too many elements for the text itself. Strings always stay in the text.
 bool IsLarge(const Tensor& tensor);
 std::vector<const Tensor*> LargeTensors(const Module& module);
 

@@ -46,6 +46,18 @@ cc_library(
     ],
 )
 
+# What the host's type rules and kernels share with core's.
+cc_library(
+    name = "kernel_helpers",
+    hdrs = [
+        "dispatch.h",
+        "rules.h",
+        "strides.h",
+    ],
+    visibility = ["//ops/host:__subpackages__"],
+    deps = [":core"],
+)
+
 cc_test(
     name = "core_test",
     size = "small",

@@ -252,11 +252,11 @@ constinit const OpDef kShiftRight = BinaryOp("shift_right", InferArithmetic<kInt
 constinit const OpDef kComplex = BinaryOp("complex", InferComplex,
     Applying<kFloats>([](auto x, auto y) { return std::complex(x, y); }),
     "The complex number x + y i." INLET_OF(": float32 or float64"));
-constinit const OpDef kEq = BinaryOp("eq", InferComparison<kAnyData, EqContent>,
-    Applying<kAnyData>([](auto x, auto y) { return x == y; }),
+constinit const OpDef kEq = BinaryOp("eq", InferComparison<kNumeric | kStrings, EqContent>,
+    Applying<kNumeric | kStrings>([](auto x, auto y) { return x == y; }),
     "The boolean x == y, which is false if either is NaN." INLET_OF_ANY, kCommutative);
-constinit const OpDef kNe = BinaryOp("ne", InferComparison<kAnyData, NeContent>,
-    Applying<kAnyData>([](auto x, auto y) { return x != y; }),
+constinit const OpDef kNe = BinaryOp("ne", InferComparison<kNumeric | kStrings, NeContent>,
+    Applying<kNumeric | kStrings>([](auto x, auto y) { return x != y; }),
     "The boolean x != y, which is true if either is NaN." INLET_OF_ANY, kCommutative);
 constinit const OpDef kLt = BinaryOp("lt", InferComparison<kReals, LtContent>,
     Applying<kReals>([](auto x, auto y) { return x < y; }),

@@ -62,7 +62,8 @@ class Builder : public inlet::Builder {
   using inlet::Builder::Builder;
 
   // Constants and sizes.
-  Value Scalar(Operand number, DType dtype);  // A value is cast.
+  Value Scalar(Operand number, DType dtype);  // A value is cast. As a string, 0 is "".
+  Value Text(std::string_view text);          // A scalar string.
   Value Vector(const Sizes& sizes);
   Value Lowest(DType dtype);  // -inf for floats.
   Value Highest(DType dtype);

@@ -45,8 +45,8 @@ std::optional<Tensor> BroadcastSplat(Value x, const std::optional<Dims>& dims) {
   if (constant == nullptr || !dims || (constant->size() != 1 && !constant->is_splat())) return {};
   const std::optional<Shape> shape = Type(x.dtype(), *dims).StaticShape();
   if (!shape || BroadcastDims(x.dims(), *dims).value_or(x.dims()) != *dims) return {};
-  Tensor element = Tensor::FromInts(x.dtype(), {}, {0});
-  std::ranges::copy(constant->bytes(), element.mutable_bytes());
+  Tensor element = *Tensor::Allocate(x.dtype(), {});
+  CopyElements(x.dtype(), constant->bytes().data(), 1, element.mutable_bytes());
   absl::StatusOr<Tensor> splat = Tensor::Splat(element, *shape);
   return splat.ok() ? std::optional(*std::move(splat)) : std::nullopt;
 }

@@ -29,7 +29,7 @@ std::optional<int64_t> AsInteger(const Operand& operand) {
 std::optional<Tensor> KnownTensor(Value x) {
   if (const Tensor* constant = x.constant()) return *constant;
   const std::optional<Shape> shape = x.type().StaticShape();
-  if (!shape || !IsData(x.dtype()) || !ElementCount(*shape)) return std::nullopt;
+  if (!shape || !IsNumeric(x.dtype()) || !ElementCount(*shape)) return std::nullopt;
   Ints elements;
   if (const Dims* content = x.type().content()) {
     for (const Dim element : *content) {
@@ -202,7 +202,8 @@ std::optional<Dims> KnownSizes(const Sizes& sizes) {
 
 Value Builder::Scalar(Operand number, DType dtype) {
   if (const auto* value = std::get_if<Value>(&number.held)) return Cast(*value, dtype);
-  if (!Require(IsData(dtype), "a number cannot be of type ", dtype)) return {};
+  if (dtype == DType::kString && AsInteger(number) == 0) return Text("");
+  if (!Require(IsNumeric(dtype), "a number cannot be of type ", dtype)) return {};
   if (const auto* real = std::get_if<double>(&number.held)) {
     return Const(Tensor::FromDoubles(dtype, {}, {*real}));
   }
@@ -210,6 +211,10 @@ Value Builder::Scalar(Operand number, DType dtype) {
     return Const(Tensor::FromInts(dtype, {}, {*integer}));
   }
   return Cast(Materialize(std::get<Dim>(number.held)), dtype);
+}
+
+Value Builder::Text(std::string_view text) {
+  return Const(Tensor::FromStrings({}, {std::string(text)}));
 }
 
 Value Builder::Vector(const Sizes& sizes) {

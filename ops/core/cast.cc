@@ -10,8 +10,8 @@ namespace {
 
 absl::Status InferCast(TypeContext& c) {
   const DType dtype = Cast(c.attrs()).dtype();
-  INLET_RETURN_IF_ERROR(CheckDType(c, 0, kAnyData));       // C1
-  INLET_REQUIRE(IsData(dtype), "cannot cast to ", dtype);  // C1
+  INLET_RETURN_IF_ERROR(CheckDType(c, 0, kNumeric));          // C1
+  INLET_REQUIRE(IsNumeric(dtype), "cannot cast to ", dtype);  // C1
   if (dtype != DType::kBool) return BroadcastResult(c, dtype, [](const Dim* x) { return *x; });
   return BroadcastResult(c, dtype, [](const Dim* x) {
     if (*x == 0) return *x;

@@ -60,6 +60,8 @@ class Float32Context final : public KernelContext {
   absl::StatusOr<Tensor> Scratch(DType dtype, Shape shape) override {
     return outer_.Scratch(dtype, std::move(shape));
   }
+  absl::Status CheckBytes(int64_t bytes) const override { return outer_.CheckBytes(bytes); }
+  std::shared_ptr<void>& memo() override { return outer_.memo(); }
   absl::Status CountTrip() override { return outer_.CountTrip(); }
   uint64_t RandomBits() override { return outer_.RandomBits(); }
 
@@ -100,8 +102,8 @@ absl::StatusOr<Tensor> Convert(const Tensor& tensor, DType dtype) {
   } else if (dtype == DType::kBFloat16) {
     ConvertElements<Eigen::bfloat16, float>(source, result);
   } else {
-    INLET_RETURN_IF_ERROR(Dispatch<kAnyData>(from, [&]<typename From>(From) {
-      return Dispatch<kAnyData>(dtype, [&]<typename To>(To) {
+    INLET_RETURN_IF_ERROR(Dispatch<kNumeric>(from, [&]<typename From>(From) {
+      return Dispatch<kNumeric>(dtype, [&]<typename To>(To) {
         ConvertElements<To, From>(source, result);
         return absl::OkStatus();
       });

@@ -18,17 +18,18 @@ namespace inlet::core {
 // A set of dtypes.
 using DTypeSet = uint8_t;
 inline constexpr DTypeSet kBools = 1, kSignedInts = 2, kUnsignedInts = 4, kFloats = 8,
-                          kComplexes = 16;
+                          kComplexes = 16, kStrings = 32;
 inline constexpr DTypeSet kIntegers = kSignedInts | kUnsignedInts;
 inline constexpr DTypeSet kReals = kIntegers | kFloats;
 inline constexpr DTypeSet kInexact = kFloats | kComplexes;
 inline constexpr DTypeSet kNumbers = kReals | kComplexes;
-inline constexpr DTypeSet kAnyData = kBools | kNumbers;
+inline constexpr DTypeSet kNumeric = kBools | kNumbers;
 
 constexpr bool Contains(DTypeSet set, DType dtype) {
   return (set & ((dtype == DType::kBool ? kBools : 0) | (IsSigned(dtype) ? kSignedInts : 0) |
                  (IsUnsigned(dtype) ? kUnsignedInts : 0) | (IsFloat(dtype) ? kFloats : 0) |
-                 (IsComplex(dtype) ? kComplexes : 0))) != 0;
+                 (IsComplex(dtype) ? kComplexes : 0) | (dtype == DType::kString ? kStrings : 0))) !=
+         0;
 }
 
 template <typename T>
@@ -59,6 +60,9 @@ absl::Status Dispatch(DType dtype, Visitor visit) {
   if constexpr ((Set & kComplexes) != 0) {
     if (dtype == DType::kComplex64) return visit(std::complex<float>{});
     if (dtype == DType::kComplex128) return visit(std::complex<double>{});
+  }
+  if constexpr ((Set & kStrings) != 0) {
+    if (dtype == DType::kString) return visit(String());
   }
   return Invalid("cannot compute with ", dtype);
 }

@@ -57,11 +57,13 @@ class Repeater {
  public:
   static constexpr int64_t kLength = 1024;
 
-  const char* Repeat(const char* element, int64_t width, int64_t length) {
+  const char* Repeat(const char* element, DType dtype, int64_t length) {
     if (element != element_) {
       element_ = element;
-      copies_.resize(width * length);
-      CopyStrided({length}, width, element, {0}, copies_.data(), {1});
+      copies_.resize(ByteSize(dtype) * length);
+      // They are only read, while the operand lives, so a string's bytes will do too.
+      CopyStrided({length}, dtype == DType::kString ? DType::kComplex128 : dtype, element, {0},
+                  copies_.data(), {1});
     }
     return copies_.data();
   }
@@ -108,7 +110,7 @@ absl::Status MapStretches(KernelContext& c, Loop loop) {
       for (int i = 0; i < count; ++i) {
         stretches[i] = data[i] + (run.offsets[i] + done * run.steps[i]) * widths[i];
         if (run.steps[i] != 0 || longest == 1) continue;
-        stretches[i] = repeaters[i].Repeat(stretches[i], widths[i], longest);
+        stretches[i] = repeaters[i].Repeat(stretches[i], c.operand(i).dtype(), longest);
       }
       loop(stretches.data(), result->mutable_bytes() + (run.position + done) * width,
            std::min(longest, run.length - done));

@@ -1,7 +1,6 @@
 // Operators that read or write at places that a tensor names.
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "ops/core/ops.h"
@@ -33,8 +32,12 @@ absl::StatusOr<Tensor> Positions(KernelContext& c, IntSpan sizes, int64_t count)
 }
 
 // Returns the end of what it wrote.
-char* CopyRows(const char* table, IntSpan rows, int64_t row_bytes, char* out) {
-  for (const int64_t row : rows) out = std::copy_n(table + row * row_bytes, row_bytes, out);
+char* CopyRows(DType dtype, const char* table, IntSpan rows, int64_t row_size, char* out) {
+  const int64_t row_bytes = row_size * ByteSize(dtype);
+  for (const int64_t row : rows) {
+    CopyElements(dtype, table + row * row_bytes, row_size, out);
+    out += row_bytes;
+  }
   return out;
 }
 
@@ -70,8 +73,8 @@ absl::Status EvaluateGather(KernelContext& c) {
   char* out = result->mutable_bytes();
   for (int64_t outer = 0; outer < view.outer; ++outer) {
     const int64_t batch = outer / (view.outer / batches);
-    out = CopyRows(x.bytes().data() + outer * view.size * row_bytes,
-                   rows.data<int64_t>().subspan(batch * per_batch, per_batch), row_bytes, out);
+    out = CopyRows(x.dtype(), x.bytes().data() + outer * view.size * row_bytes,
+                   rows.data<int64_t>().subspan(batch * per_batch, per_batch), view.inner, out);
   }
   return absl::OkStatus();
 }
@@ -118,8 +121,7 @@ absl::Status EvaluateGatherNd(KernelContext& c) {
   if (result->size() == 0) return absl::OkStatus();
   const Tensor& x = c.operand(0);
   INLET_ASSIGN_OR_RETURN(const Slices slices, FindSlices(c));
-  CopyRows(x.bytes().data(), slices.positions(), slices.size * ByteSize(x.dtype()),
-           result->mutable_bytes());
+  CopyRows(x.dtype(), x.bytes().data(), slices.positions(), slices.size, result->mutable_bytes());
   return absl::OkStatus();
 }
 
@@ -145,7 +147,7 @@ absl::StatusOr<Tensor> TakeWritable(KernelContext& c) {
   Tensor x = c.TakeOperand(0);
   if (x.is_exclusive()) return x;
   INLET_ASSIGN_OR_RETURN(Tensor* const copy, c.Allocate(0));
-  std::ranges::copy(x.bytes(), copy->mutable_bytes());
+  CopyElements(x.dtype(), x.bytes().data(), x.size(), copy->mutable_bytes());
   return std::move(*copy);
 }
 
@@ -170,7 +172,7 @@ absl::Status Scatter(KernelContext& c) {
     const int64_t bytes = slices.size * ByteSize(result.dtype());
     const char* update = updates.bytes().data();
     for (const int64_t position : slices.positions()) {
-      std::memcpy(result.mutable_bytes() + position * bytes, update, bytes);
+      CopyElements(result.dtype(), update, slices.size, result.mutable_bytes() + position * bytes);
       update += bytes;
     }
   } else {
@@ -217,7 +219,7 @@ absl::StatusOr<Tensor> Enlarged(KernelContext& c, Tensor buffer, const Shape& sh
   // Doubling makes a loop that appends take linear time.
   const int64_t capacity = shape[0] > buffer.dim(0) ? 2 * buffer.byte_size() : 0;
   INLET_ASSIGN_OR_RETURN(Tensor* const larger, c.Allocate(0, shape, capacity));
-  CopyStrided(buffer.shape(), ByteSize(buffer.dtype()), buffer.bytes().data(),
+  CopyStrided(buffer.shape(), buffer.dtype(), buffer.bytes().data(),
               RowMajorStrides(buffer.shape()), larger->mutable_bytes(), RowMajorStrides(shape));
   return std::move(*larger);
 }
@@ -235,8 +237,11 @@ absl::Status EvaluatePut(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor result, Enlarged(c, c.TakeOperand(0), shape));
   const int64_t row_bytes = result.byte_size() / shape[0];
   char* row = result.mutable_bytes() + index * row_bytes;
-  if (element.byte_size() < row_bytes) std::memset(row, 0, row_bytes);
-  CopyStrided(element.shape(), ByteSize(element.dtype()), element.bytes().data(),
+  if (element.byte_size() < row_bytes) {
+    INLET_ASSIGN_OR_RETURN(const Tensor zero, c.Scratch(result.dtype(), {}));
+    CopyStrided({result.size() / shape[0]}, result.dtype(), zero.bytes().data(), {0}, row, {1});
+  }
+  CopyStrided(element.shape(), element.dtype(), element.bytes().data(),
               RowMajorStrides(element.shape()), row, RowMajorStrides(IntSpan(shape).subspan(1)));
   c.SetResult(0, std::move(result));
   return absl::OkStatus();

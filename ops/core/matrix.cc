@@ -36,7 +36,7 @@ absl::StatusOr<Tensor> WithAxisMoved(const Tensor& x, int from, int to) {
   if (from == to) return x;
   const Shape shape = WithEntryMoved(x.shape(), from, to);
   INLET_ASSIGN_OR_RETURN(Tensor moved, Tensor::Allocate(x.dtype(), shape));
-  CopyStrided(shape, ByteSize(x.dtype()), x.bytes().data(),
+  CopyStrided(shape, x.dtype(), x.bytes().data(),
               WithEntryMoved(RowMajorStrides(x.shape()), from, to), moved.mutable_bytes(),
               RowMajorStrides(shape));
   return moved;

@@ -15,8 +15,8 @@ namespace {
 // Fills the result in order from a view of operand 0.
 void CopyView(const KernelContext& c, IntSpan shape, const Shape& strides, Tensor& result) {
   if (result.size() == 0) return;
-  CopyStrided(shape, ByteSize(result.dtype()), c.operand(0).bytes().data(), strides,
-              result.mutable_bytes(), RowMajorStrides(shape));
+  CopyStrided(shape, result.dtype(), c.operand(0).bytes().data(), strides, result.mutable_bytes(),
+              RowMajorStrides(shape));
 }
 
 absl::Status InferTranspose(TypeContext& c) {
@@ -122,7 +122,7 @@ absl::Status InferConcat(TypeContext& c) {
 void Place(const Tensor& x, int64_t offset, Tensor& result) {
   if (x.size() == 0) return;
   const int64_t width = ByteSize(x.dtype());
-  CopyStrided(x.shape(), width, x.bytes().data(), RowMajorStrides(x.shape()),
+  CopyStrided(x.shape(), x.dtype(), x.bytes().data(), RowMajorStrides(x.shape()),
               result.mutable_bytes() + offset * width, RowMajorStrides(result.shape()));
 }
 
@@ -174,7 +174,7 @@ void Mirror(Tensor& tensor, int axis, int64_t last, int64_t target, int64_t coun
   Shape shape = tensor.shape();
   shape[axis] = count;
   char* data = tensor.mutable_bytes();
-  CopyStrided(shape, width, data + last * strides[axis] * width, backwards,
+  CopyStrided(shape, tensor.dtype(), data + last * strides[axis] * width, backwards,
               data + target * strides[axis] * width, strides);
 }
 
@@ -186,7 +186,7 @@ absl::Status EvaluatePad(KernelContext& c) {
   const auto high = c.operand(2).data<int64_t>();
   const bool mirrors = c.operand_count() == 3;
   if (!mirrors) {
-    CopyStrided({result->size()}, ByteSize(x.dtype()), c.operand(3).bytes().data(), {0},
+    CopyStrided({result->size()}, x.dtype(), c.operand(3).bytes().data(), {0},
                 result->mutable_bytes(), {1});
   }
   if (x.size() > 0) Place(x, Offset(low, RowMajorStrides(result->shape())), *result);

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -16,7 +15,8 @@ namespace {
 
 void CopyElement(const Tensor& from, int64_t from_index, Tensor& to, int64_t to_index) {
   const int64_t width = ByteSize(from.dtype());
-  std::memcpy(to.mutable_bytes() + to_index * width, &from.bytes()[from_index * width], width);
+  CopyElements(from.dtype(), &from.bytes()[from_index * width], 1,
+               to.mutable_bytes() + to_index * width);
 }
 
 absl::Status InferTopK(TypeContext& c) {
@@ -61,7 +61,7 @@ absl::Status EvaluateTopK(KernelContext& c) {
 }
 
 absl::Status InferUnique(TypeContext& c) {
-  INLET_RETURN_IF_ERROR(CheckDType(c, 0, kReals | kBools));  // C1
+  INLET_RETURN_IF_ERROR(CheckDType(c, 0, kReals | kBools | kStrings));  // C1
   INLET_RETURN_IF_ERROR(CheckRank(c, 0, 1));
   c.results().push_back({c.operand(0).dtype(), {Dim::Unknown()}});
   c.results().push_back({DType::kInt64, c.operand(0).dims()});
@@ -72,14 +72,18 @@ absl::Status EvaluateUnique(KernelContext& c) {
   INLET_ASSIGN_OR_RETURN(Tensor * indices, c.Allocate(1));
   const absl::Span<int64_t> numbers = indices->mutable_data<int64_t>();
   int64_t count = 0;
-  INLET_RETURN_IF_ERROR(VisitWidened<kReals>(c.operand(0), [&]<typename T>(absl::Span<const T> x) {
+  const auto number = [&]<typename T>(absl::Span<const T> x) {
     absl::flat_hash_map<T, int64_t> seen;
     for (size_t i = 0; i < x.size(); ++i) {
-      numbers[i] = std::isnan(x[i]) ? count : seen.try_emplace(x[i], count).first->second;
+      const bool is_nan = x[i] != x[i];
+      numbers[i] = is_nan ? count : seen.try_emplace(x[i], count).first->second;
       if (numbers[i] == count) ++count;
     }
     return absl::OkStatus();
-  }));
+  };
+  const Tensor& x = c.operand(0);
+  INLET_RETURN_IF_ERROR(x.dtype() == DType::kString ? number(x.data<String>())
+                                                    : VisitWidened<kReals>(x, number));
   INLET_ASSIGN_OR_RETURN(Tensor * values, c.Allocate(0, {count}));
   INLET_ASSIGN_OR_RETURN(Tensor * counts, c.Allocate(2, {count}));
   for (int64_t i = 0; i < std::ssize(numbers); ++i) {
@@ -142,7 +146,7 @@ constinit const OpDef kUnique = {
 which `x` is `values[indices]`, and the int64 number of times that each value appears. Every NaN is
 distinct.
 
-(C1) `x` is a vector of integers, floats or bools.)",
+(C1) `x` is a vector of integers, floats, bools or strings.)",
     .infer = InferUnique,
     .evaluate = EvaluateUnique,
 };

@@ -132,7 +132,7 @@ absl::Status EvaluateWidened(KernelContext& c, Compute compute) {
   if (result->size() == 0) return absl::OkStatus();
   INLET_ASSIGN_OR_RETURN(Tensor wide, Tensor::Allocate(Widest(result->dtype()), result->shape()));
   INLET_RETURN_IF_ERROR(
-      VisitWidened<kAnyData>(c.operand(0), [&]<typename T>(absl::Span<const T> x) {
+      VisitWidened<kNumeric>(c.operand(0), [&]<typename T>(absl::Span<const T> x) {
         compute(x, wide.mutable_data<T>());
         return absl::OkStatus();
       }));

@@ -15,7 +15,7 @@ absl::Status InferResize(TypeContext& c) {
   const Resize resize(c.attrs());
   INLET_RETURN_IF_ERROR(CheckRank(c, 0, 4));  // C1
   const bool only_copies = resize.method() == ResizeMethod::kNearest;
-  INLET_RETURN_IF_ERROR(CheckDType(c, 0, only_copies ? kAnyData : kFloats));  // C2
+  INLET_RETURN_IF_ERROR(CheckDType(c, 0, only_copies ? kNumeric : kFloats));  // C2
   INLET_ASSIGN_OR_RETURN(const Dims sizes, VectorOperand(c, 1, 2));           // C4
   Dims dims = c.operand(0).dims();
   for (int i = 0; i < 2; ++i) {

@@ -27,6 +27,7 @@ std::string Describe(DTypeSet set) {
   if ((set & kIntegers) == kSignedInts) kinds.emplace_back("signed integers");
   if ((set & kFloats) != 0) kinds.emplace_back("floats");
   if ((set & kComplexes) != 0) kinds.emplace_back("complex numbers");
+  if ((set & kStrings) != 0) kinds.emplace_back("strings");
   return absl::StrJoin(kinds, " or ");
 }
 
@@ -73,8 +74,8 @@ absl::Status CheckSameDType(const TypeContext& c, int i, int j) {
   const DType a = c.operand(i).dtype();
   const DType b = c.operand(j).dtype();
   if (a == b && IsData(a)) return absl::OkStatus();
-  INLET_RETURN_IF_ERROR(CheckDType(c, i, kAnyData));
-  INLET_RETURN_IF_ERROR(CheckDType(c, j, kAnyData));
+  INLET_RETURN_IF_ERROR(CheckDType(c, i, kNumeric | kStrings));
+  INLET_RETURN_IF_ERROR(CheckDType(c, j, kNumeric | kStrings));
   return Invalid("the operands of ", c.op().name, " differ in dtype: ", a, " and ", b);
 }
 

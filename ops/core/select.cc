@@ -22,6 +22,7 @@ absl::Status SelectBits(KernelContext& c) {
 }
 
 absl::Status EvaluateSelect(KernelContext& c) {
+  if (c.operand(1).dtype() == DType::kString) return SelectBits<String>(c);
   switch (ByteSize(c.operand(1).dtype())) {
     case 1:
       return SelectBits<uint8_t>(c);

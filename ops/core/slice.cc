@@ -84,7 +84,7 @@ absl::Status EvaluateSlice(KernelContext& c) {
     if (result->dim(axis) > 1) strides[axis] *= c.operand(3).IntAt(i);
   }
   const int64_t width = ByteSize(x.dtype());
-  CopyStrided(result->shape(), width, x.bytes().data() + offset * width, strides,
+  CopyStrided(result->shape(), x.dtype(), x.bytes().data() + offset * width, strides,
               result->mutable_bytes(), RowMajorStrides(result->shape()));
   return absl::OkStatus();
 }

@@ -8,7 +8,7 @@ namespace {
 
 // A constant width makes each memcpy one move.
 template <int Width>
-void CopyElements(const Run& run, const char* from, char* to) {
+void CopyRun(const Run& run, const char* from, char* to) {
   const int64_t from_step = run.steps[0] * Width;
   const int64_t to_step = run.steps[1] * Width;
   for (int64_t i = 0, length = run.length; i < length; ++i) {
@@ -88,26 +88,32 @@ void ForEachRun(IntSpan shape, absl::Span<const Shape> strides,
   } while (NextIndex(index, shape));
 }
 
-void CopyStrided(IntSpan shape, int64_t width, const char* from, const Shape& from_strides,
-                 char* to, const Shape& to_strides) {
+void CopyStrided(IntSpan shape, DType dtype, const char* from, const Shape& from_strides, char* to,
+                 const Shape& to_strides) {
+  const int64_t width = ByteSize(dtype);
   ForEachRun(shape, {from_strides, to_strides}, [&](const Run& run) {
     const char* source = from + run.offsets[0] * width;
     char* target = to + run.offsets[1] * width;
-    if (run.steps[0] == 1 && run.steps[1] == 1) {
-      std::memcpy(target, source, run.length * width);
+    if (run.steps[0] == 1 && run.steps[1] == 1)
+      return CopyElements(dtype, source, run.length, target);
+    if (dtype == DType::kString) {
+      for (int64_t i = 0; i < run.length; ++i) {
+        CopyElements(dtype, source + i * run.steps[0] * width, 1,
+                     target + i * run.steps[1] * width);
+      }
       return;
     }
     switch (width) {
       case 1:
-        return CopyElements<1>(run, source, target);
+        return CopyRun<1>(run, source, target);
       case 2:
-        return CopyElements<2>(run, source, target);
+        return CopyRun<2>(run, source, target);
       case 4:
-        return CopyElements<4>(run, source, target);
+        return CopyRun<4>(run, source, target);
       case 8:
-        return CopyElements<8>(run, source, target);
+        return CopyRun<8>(run, source, target);
       default:
-        return CopyElements<16>(run, source, target);
+        return CopyRun<16>(run, source, target);
     }
   });
 }

@@ -44,9 +44,9 @@ struct Run {
 void ForEachRun(IntSpan shape, absl::Span<const Shape> strides,
                 absl::FunctionRef<void(const Run&)> visit);
 
-// Copies a block of `shape`, whose elements have `width` bytes, between two strided views.
-void CopyStrided(IntSpan shape, int64_t width, const char* from, const Shape& from_strides,
-                 char* to, const Shape& to_strides);
+// Copies a block of `shape` between two strided views.
+void CopyStrided(IntSpan shape, DType dtype, const char* from, const Shape& from_strides, char* to,
+                 const Shape& to_strides);
 
 }  // namespace inlet::core
 

@@ -12,6 +12,7 @@ def tf_operator_family(name, deps = []):
             "//ir",
             "//ops/composite",
             "//ops/core",
+            "//ops/host",
             "//ops/idioms",
             "//ops/tf",
             "@com_google_absl//absl/strings",

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "ops/tf/list.h"
@@ -16,7 +15,7 @@ struct Cell;
 // A TensorFlow tensor that exists only while lowering.
 struct Handle {
   enum Kind : uint8_t {
-    kText,       // A string, which only Assert can use.
+    kNothing,    // Has no value, so it can only be passed on.
     kReference,  // A reference variable: whatever takes it as a tensor reads it.
     kResource,   // A resource variable or a TensorArray.
     kList,
@@ -25,7 +24,6 @@ struct Handle {
   Kind kind;
   Cell* cell = nullptr;
   List list;
-  std::string text;
 };
 
 inline Object MakeObject(Handle handle) {
@@ -43,7 +41,7 @@ inline bool Is(const Object& object, Handle::Kind kind) {
 inline bool Same(const Object& a, const Object& b) {
   if (a.handle == nullptr || b.handle == nullptr) return a.value == b.value && a.handle == b.handle;
   return a.handle == b.handle || (a.handle->cell != nullptr && a.handle->cell == b.handle->cell) ||
-         (Is(a, Handle::kText) && Is(b, Handle::kText));
+         (Is(a, Handle::kNothing) && Is(b, Handle::kNothing));
 }
 
 }  // namespace inlet::tf

@@ -10,14 +10,34 @@
 
 namespace inlet::tf {
 
+bool IsOnlyShown(Value value) {
+  Values pending = {value};
+  while (!pending.empty()) {
+    const Use* use = pending.back().first_use();
+    pending.pop_back();
+    for (; use != nullptr; use = use->next) {
+      const Node& user = *use->user;
+      const std::string_view name = user.op().name;
+      if (use->index() >= user.operand_count()) continue;  // It is only waited for.
+      if (name == "Identity" || name == "IdentityN") {
+        pending.push_back(user.result(use->index()));
+      } else if (name != "Assert" && name != "PrintV2" && (name != "Print" || use->index() == 0)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
 Value Lowering::Read(const Object& object) {
   if (object.handle == nullptr) return object.value;
   if (object.handle->kind == Handle::kReference) {
     if (SharesBuffer(*node_)) store_->Share(*object.handle->cell, *node_);
     return store_->Read(*object.handle->cell, node_).value;
   }
-  return Unsupported(object.handle->kind == Handle::kText ? "a string operand"
-                                                          : "a list or resource as an operand");
+  return Unsupported(object.handle->kind == Handle::kNothing
+                         ? "an operand whose value the file lacks"
+                         : "a list or resource as an operand");
 }
 
 const Object& Lowering::object(std::string_view name) {

@@ -19,7 +19,7 @@ struct Handle;
 
 // NOLINTBEGIN(google-explicit-constructor): a lowering returns its values as they are.
 
-// What a TensorFlow tensor becomes: a core value, or a handle to a variable, list or message.
+// What a TensorFlow tensor becomes: a core value, or a handle to a variable, table or list.
 struct Object {
   Object() = default;
   Object(Value tensor) : value(tensor) {}
@@ -135,6 +135,9 @@ class Lowering : public core::Builder {
   absl::Span<const Object> operands_;
   uint64_t attributes_read_ = 0;
 };
+
+// Whether a tf value goes nowhere but into the messages of assertions and into printing.
+bool IsOnlyShown(Value value);
 
 }  // namespace inlet::tf
 

@@ -28,7 +28,7 @@ absl::StatusOr<Form> Form::Of(const tf::Object& object) {
   if (object.handle == nullptr) return form;
   if (!Is(object, tf::Handle::kList)) {
     return absl::UnimplementedError(
-        "a string or resource that depends on the branch or trip is not supported");
+        "a resource that depends on the branch or trip is not supported");
   }
   form.is_list_ = true;
   form.declared_ = object.handle->list.declared;

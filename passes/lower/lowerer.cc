@@ -134,8 +134,8 @@ Objects Lowerer::KnownResults(const Node& node) {
   const std::vector<Tensor>* known =
       options_.known_results ? options_.known_results(node) : nullptr;
   if (known == nullptr) return {};
-  // An empty text stands for the others, since a null object would mean a fault.
-  Objects results(node.result_count(), tf::MakeObject({.kind = tf::Handle::kText}));
+  // Something must stand for the others, since a null object would mean a fault.
+  Objects results(node.result_count(), tf::MakeObject({.kind = tf::Handle::kNothing}));
   for (size_t i = 0; i < known->size(); ++i) {
     if (IsData((*known)[i].dtype())) results[i] = builder_.Const((*known)[i]);
   }
@@ -187,7 +187,7 @@ Objects Lowerer::MakeOpaque(const Node& node, absl::Span<const tf::Object> opera
   for (const tf::Object& operand : operands) {
     values.push_back(Dereference(operand, &node).value);
     builder_.Require(static_cast<bool>(values.back()),
-                     "an opaque call cannot take a string, list or resource");
+                     "an opaque call cannot take a list or resource");
   }
   Attributes attributes = node.attrs();
   const char* listed = attributes.Has("output_shapes") ? "output_shapes" : "_output_shapes";

@@ -53,7 +53,8 @@ std::optional<double> UniformValue(Value value) {
   value = BeforeView(value);
   if (const Node* broadcast = value.DefinedBy(core::kBroadcast)) value = broadcast->operand(0);
   const Tensor* tensor = value.constant();
-  if (tensor == nullptr || tensor->size() == 0 || IsComplex(tensor->dtype())) return std::nullopt;
+  if (tensor == nullptr || tensor->size() == 0) return std::nullopt;
+  if (!IsNumeric(tensor->dtype()) || IsComplex(tensor->dtype())) return std::nullopt;
   const int64_t stored = tensor->is_splat() ? 1 : tensor->size();
   if (stored > Type::kMaxContent) return std::nullopt;
   const double first = tensor->DoubleAt(0);

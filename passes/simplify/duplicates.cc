@@ -16,7 +16,9 @@ namespace {
 constexpr size_t kMaxComparedBytes = 512;
 
 size_t HashConstant(Value value) {
-  const std::string_view bytes = value.constant()->bytes();
+  const Tensor& tensor = *value.constant();
+  const bool is_one_string = tensor.dtype() == DType::kString && tensor.size() == 1;
+  const std::string_view bytes = is_one_string ? tensor.StringAt(0) : tensor.bytes();
   return bytes.size() <= kMaxComparedBytes
              ? absl::HashOf(&value.type(), bytes)
              : absl::HashOf(&value.type(), static_cast<const void*>(bytes.data()));
@@ -26,6 +28,7 @@ bool SameConstant(Value a, Value b) {
   const std::string_view left = a.constant()->bytes();
   const std::string_view right = b.constant()->bytes();
   if (a.type() != b.type() || left.size() != right.size()) return false;
+  if (a.dtype() == DType::kString) return *a.constant() == *b.constant();
   return left.data() == right.data() || (left.size() <= kMaxComparedBytes && left == right);
 }
 

@@ -29,7 +29,11 @@ void Exercise(const Module& module, uint64_t seed) {
     if (!count || *count > kFuzzLimits.max_allocated_bytes || !IsData(input.dtype())) return;
     Ints values(*count);
     for (int64_t& value : values) value = static_cast<int64_t>(random() % 6) - 1;
-    inputs.push_back(Tensor::FromInts(input.dtype(), shape, values));
+    std::vector<std::string> texts;
+    for (const int64_t value : values) texts.push_back(value < 0 ? "" : std::to_string(value));
+    inputs.push_back(input.dtype() == DType::kString
+                         ? Tensor::FromStrings(shape, texts)
+                         : Tensor::FromInts(input.dtype(), shape, values));
   }
   const absl::StatusOr<std::vector<Tensor>> results = Evaluator(module).Run(inputs);
   for (size_t i = 0; results.ok() && i < results->size(); ++i) {

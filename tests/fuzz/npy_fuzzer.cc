@@ -9,7 +9,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto tensor = inlet::ParseNpy({reinterpret_cast<const char*>(data), size});
-  if (!tensor.ok()) return 0;
+  if (!tensor.ok() || tensor->dtype() == inlet::DType::kString) return 0;
   const auto again = inlet::ParseNpy(absl::StrCat(inlet::NpyHeader(*tensor), tensor->bytes()));
   CHECK(again.ok() && *again == *tensor) << again.status();
   return 0;

@@ -9,8 +9,10 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "ir/status.h"
+#include "support/mapped_file.h"
 #include "support/npy.h"
 #include "support/suggest.h"
+#include "tools/json/strings.h"
 
 namespace inlet::cli {
 namespace {
@@ -58,7 +60,8 @@ absl::StatusOr<std::vector<Slot>> FillSlots(const Module& module, const std::vec
   return slots;
 }
 
-// Makes values that most models accept: floats in [0, 1), and 0 or 1 for what may be an index.
+// Makes values that most models accept: floats in [0, 1), and 0 or 1 for what may be an index
+// or is a string.
 class RandomTensors {
  public:
   RandomTensors(uint64_t seed, const std::vector<Slot>& slots) : bits_(seed) {
@@ -81,6 +84,10 @@ class RandomTensors {
     INLET_REQUIRE(count && *count * ByteSize(type.dtype()) <= limits.max_allocated_bytes, type,
                   " is larger than --max-allocated-bytes");
     INLET_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype(), shape));
+    if (type.dtype() == DType::kString) {
+      for (String& text : tensor.mutable_data<String>()) text = String(absl::StrCat(bits_() & 1));
+      return tensor;
+    }
     const DType part = RealPart(type.dtype());
     std::vector<double> values;
     for (int64_t done = 0; done < tensor.byte_size(); done += kChunk * ByteSize(part)) {
@@ -104,6 +111,24 @@ class RandomTensors {
 
 }  // namespace
 
+absl::StatusOr<Tensor> ReadTensorFile(const std::string& path) {
+  if (!absl::EndsWithIgnoreCase(path, ".json")) return ReadNpy(path);
+  INLET_ASSIGN_OR_RETURN(const auto file, MappedFile::Open(path));
+  absl::StatusOr<Tensor> strings = json::ParseStrings(file->bytes());
+  INLET_RETURN_IF_ERROR(WithContext(strings.status(), Quoted(path)));
+  return strings;
+}
+
+Tensor WithAxesOf(const Type& type, Tensor value) {
+  if (value.dtype() != DType::kString || value.size() > 0) return value;
+  Shape shape = value.shape();
+  while (std::ssize(shape) < type.rank()) {
+    const Dim size = type.dim(std::ssize(shape));
+    shape.push_back(size.is_static() ? size.value() : 0);
+  }
+  return value.Reshaped(shape);
+}
+
 absl::StatusOr<std::vector<Feed>> ReadFeeds(std::string_view list) {
   std::vector<std::pair<std::string, std::string>> files;
   for (const std::string_view item : absl::StrSplit(list, ',', absl::SkipEmpty())) {
@@ -111,14 +136,15 @@ absl::StatusOr<std::vector<Feed>> ReadFeeds(std::string_view list) {
       files.push_back(absl::StrSplit(item, absl::MaxSplits('=', 1)));
     } else {
       // An item without a name is the rest of a path that has a comma.
-      INLET_REQUIRE(!files.empty() && !files.back().second.ends_with(".npy"),
-                    "--feeds: expected NAME=FILE.npy, not ", Quoted(item));
+      INLET_REQUIRE(!files.empty() && !files.back().second.ends_with(".npy") &&
+                        !files.back().second.ends_with(".json"),
+                    "--feeds: expected NAME=FILE.npy or NAME=FILE.json, not ", Quoted(item));
       absl::StrAppend(&files.back().second, ",", item);
     }
   }
   std::vector<Feed> feeds;
   for (const auto& [name, path] : files) {
-    INLET_ASSIGN_OR_RETURN(Tensor value, ReadNpy(path));
+    INLET_ASSIGN_OR_RETURN(Tensor value, ReadTensorFile(path));
     feeds.push_back({name, std::move(value)});
   }
   return feeds;
@@ -138,7 +164,7 @@ absl::StatusOr<std::vector<Tensor>> BindFeeds(const Module& module, const std::v
   for (const Slot& slot : slots) {
     Tensor value;
     if (slot.value != nullptr) {
-      value = *slot.value;
+      value = WithAxesOf(*slot.type, *slot.value);
     } else if (!slot.lacks_value()) {
       continue;
     } else if (seed) {
@@ -164,8 +190,9 @@ absl::StatusOr<std::vector<Tensor>> BindFeeds(const Module& module, const std::v
     unfed.resize(kMostNames);
   }
   const std::string names = absl::StrJoin(unfed, ", ");
-  INLET_REQUIRE(seed, "no value for ", names,
-                "; add --feeds=NAME=FILE.npy, or --seed=N for random values");
+  INLET_REQUIRE(
+      seed, "no value for ", names,
+      "; add --feeds=NAME=FILE.npy (FILE.json for strings), or --seed=N for random values");
   console.Note(absl::StrCat("using random values (--seed=", *seed, ") for ", names,
                             "; --feeds gives real ones, and --inputs other sizes"));
   return inputs;

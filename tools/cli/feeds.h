@@ -14,6 +14,11 @@
 
 namespace inlet::cli {
 
+// A .json file of strings, or else a .npy file.
+absl::StatusOr<Tensor> ReadTensorFile(const std::string& path);
+// JSON cannot show the axes inside an empty list, so those of empty strings are taken from `type`.
+Tensor WithAxesOf(const Type& type, Tensor value);
+
 struct Feed {
   std::string name;
   Tensor value;

@@ -30,6 +30,8 @@ std::string Flag(Option option) {
       return "--keep-unsupported";
     case Option::kOpset:
       return "--opset";
+    case Option::kPart:
+      return "--part";
   }
   return "";
 }

@@ -10,14 +10,25 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/display.h"
 #include "tools/cli/feeds.h"
+#include "tools/json/strings.h"
 
 namespace inlet::cli {
 namespace {
 
 constexpr int64_t kElementsShown = 6;
 
-std::string ResultPath(const std::string& folder, size_t index) {
-  return std::filesystem::path(folder) / absl::StrCat(index, ".npy");
+std::string ResultPath(const std::string& folder, size_t index, bool is_json) {
+  return std::filesystem::path(folder) / absl::StrCat(index, is_json ? ".json" : ".npy");
+}
+
+// Empty if the folder has no file for that result. If it has both kinds, the likely one counts.
+std::string FindResult(const std::string& folder, size_t index, bool likely_json = false) {
+  for (const bool is_json : {likely_json, !likely_json}) {
+    std::error_code error;
+    std::string path = ResultPath(folder, index, is_json);
+    if (std::filesystem::exists(path, error)) return path;
+  }
+  return "";
 }
 
 // Without --inputs, feeds tell what the file cannot: an input's rank, or a tensor to cut at.
@@ -36,14 +47,17 @@ absl::StatusOr<const Module*> LoadFor(const std::vector<Feed>& feeds, Session& s
   return module;
 }
 
-absl::StatusOr<std::vector<Tensor>> ReadExpected(const std::string& folder, size_t count) {
+absl::StatusOr<std::vector<Tensor>> ReadExpected(const std::string& folder, const Module& module) {
+  const size_t count = module.outputs().size();
   std::vector<Tensor> expected;
   if (folder.empty()) return expected;
   for (size_t i = 0; i < count; ++i) {
-    INLET_ASSIGN_OR_RETURN(expected.emplace_back(), ReadNpy(ResultPath(folder, i)));
+    const bool is_json = module.outputs()[i].dtype() == DType::kString;
+    const std::string found = FindResult(folder, i, is_json);
+    INLET_ASSIGN_OR_RETURN(expected.emplace_back(),
+                           ReadTensorFile(found.empty() ? ResultPath(folder, i, is_json) : found));
   }
-  std::error_code error;
-  INLET_REQUIRE(!std::filesystem::exists(ResultPath(folder, count), error), Quoted(folder),
+  INLET_REQUIRE(FindResult(folder, count).empty(), Quoted(folder),
                 " holds more results than the model's ", Count(count, "output"));
   return expected;
 }
@@ -57,15 +71,15 @@ absl::Status WriteResults(const std::vector<Tensor>& results, Session& session) 
   std::list<OutputFile> files;
   std::vector<OutputFile*> written;
   for (size_t i = 0; i < results.size(); ++i) {
-    INLET_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Replace(ResultPath(folder, i)));
-    file.Write(NpyHeader(results[i]));
-    file.Write(results[i].bytes());
+    const bool is_json = results[i].dtype() == DType::kString;
+    INLET_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Replace(ResultPath(folder, i, is_json)));
+    file.Write(is_json ? json::FormatStrings(results[i]) : NpyHeader(results[i]));
+    if (!is_json) file.Write(results[i].bytes());
     INLET_RETURN_IF_ERROR(file.Close());
     written.push_back(&files.emplace_back(std::move(file)));
   }
   INLET_RETURN_IF_ERROR(OutputFile::CommitTogether(written));
-  if (const std::string next = ResultPath(folder, results.size());
-      std::filesystem::exists(next, error)) {
+  if (const std::string next = FindResult(folder, results.size()); !next.empty()) {
     session.console.Note(Quoted(next) + " is left over from something else");
   }
   return absl::OkStatus();
@@ -84,7 +98,8 @@ absl::Status PrintResults(const Module& module, const std::vector<Tensor>& resul
       }
       const bool is_16_bit = ByteSize(RealPart(expected[i].dtype())) == 2;
       const double tolerance = session.options.tolerance * (is_16_bit ? 10 : 1);
-      const auto [matches, text] = Compare(results[i], expected[i], tolerance);
+      const auto [matches, text] =
+          Compare(results[i], WithAxesOf(Type::Of(results[i]), expected[i]), tolerance);
       differing += !matches;
       rows.back().push_back(absl::StrCat(
           matches ? paint(Colour::kGreen, "matches") : paint(Colour::kRed, "differs"), ": ", text));
@@ -103,8 +118,7 @@ absl::Status RunCommand(Session& session) {
   const Options& options = session.options;
   INLET_ASSIGN_OR_RETURN(const std::vector<Feed> feeds, ReadFeeds(options.feeds));
   INLET_ASSIGN_OR_RETURN(const Module* module, LoadFor(feeds, session));
-  INLET_ASSIGN_OR_RETURN(const std::vector<Tensor> expected,
-                         ReadExpected(options.expect, module->outputs().size()));
+  INLET_ASSIGN_OR_RETURN(const std::vector<Tensor> expected, ReadExpected(options.expect, *module));
 
   // Someone who feeds some inputs has more likely forgotten the others than wants them random.
   const std::optional<uint64_t> seed = feeds.empty() ? options.seed.value_or(0) : options.seed;

@@ -28,7 +28,7 @@ void Tally(const Region& region, absl::flat_hash_map<const OpDef*, int64_t>& pla
   for (const Node& node : region) {
     if (const Tensor* constant = ConstantOf(node)) {
       ++totals.constants;
-      totals.bytes += constant->bytes().size();
+      totals.bytes += constant->Footprint();
       continue;
     }
     ++totals.nodes;
@@ -68,7 +68,7 @@ void WriteSummary(const Module& module, OutputFile& out, Painter paint) {
 
   std::vector<Row> variables;
   for (const Variable& variable : module.variables()) {
-    if (variable.stored) totals.bytes += variable.stored->bytes().size();
+    if (variable.stored) totals.bytes += variable.stored->Footprint();
     variables.push_back({Printable(variable.name), variable.type.ToString(),
                          variable.result >= 0 ? "state" : "parameter",
                          variable.stored ? "" : "no stored value"});

@@ -13,12 +13,20 @@ cc_library(
 
 cc_library(
     name = "values",
-    srcs = ["values.cc"],
-    hdrs = ["values.h"],
+    srcs = [
+        "strings.cc",
+        "values.cc",
+    ],
+    hdrs = [
+        "strings.h",
+        "values.h",
+    ],
     visibility = ["//tools:__subpackages__"],
     deps = [
         "//ir",
         "//support:elements",
+        "//support:utf8",
+        "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
         "@nlohmann_json//:json",
     ],

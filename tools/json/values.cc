@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "support/elements.h"
+#include "tools/json/strings.h"
 
 namespace inlet::json {
 namespace {
@@ -18,6 +19,7 @@ Json FloatJson(double value) {
 
 Json ElementJson(const Tensor& tensor, int64_t index) {
   const DType dtype = tensor.dtype();
+  if (dtype == DType::kString) return StringJson(tensor.StringAt(index));
   if (dtype == DType::kBool) return tensor.IntAt(index) != 0;
   if (IsSigned(dtype)) return tensor.IntAt(index);
   if (IsUnsigned(dtype)) return static_cast<uint64_t>(tensor.IntAt(index));

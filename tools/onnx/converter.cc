@@ -125,7 +125,7 @@ Refs Converter::ResultsOf(Node& node) {
   if (node.result_count() == 1 && node.result().type().ElementCount() == 0) {
     const std::optional<Shape> shape = node.result().type().StaticShape();
     const DType dtype = node.result().dtype();
-    if (shape && IsData(dtype)) return {writer_.Constant(Tensor::FromInts(dtype, *shape, {}))};
+    if (shape && IsData(dtype)) return {writer_.Constant(*Tensor::Allocate(dtype, *shape))};
   }
   return ApplyRule({node, RefsOf(node.operands()), writer_});
 }

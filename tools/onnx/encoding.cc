@@ -56,6 +56,10 @@ void Fill(Sink& file, const absl::Cord& content) {
 void Encode(const Tensor& tensor, TensorProto& proto) {
   proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
   proto.set_data_type(DataTypeNumber(tensor.dtype()));
+  if (tensor.dtype() == DType::kString) {
+    for (int64_t i = 0; i < tensor.size(); ++i) proto.add_string_data(tensor.StringAt(i));
+    return;
+  }
   proto.set_raw_data(absl::MakeCordFromExternal(tensor.bytes(), [owner = tensor] {}));
 }
 

@@ -19,6 +19,7 @@ Ref Resolve(GraphWriter& writer, const NodeInput& input, DType dtype) {
     return writer.Constant(Tensor::FromInts(DType::kInt64, {std::ssize(*vector)}, *vector));
   }
   if (const auto* integer = std::get_if<int64_t>(&input.held)) {
+    if (dtype == DType::kString) return writer.Constant(Tensor::FromStrings({}, {""}));
     return writer.Constant(Tensor::FromInts(dtype, {}, {*integer}));
   }
   if (const auto* number = std::get_if<double>(&input.held)) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -126,8 +125,8 @@ void CopyShared(const Tensor& source, const Box& from, Tensor& target, const Box
   const int64_t width = ByteSize(source.dtype());
   Shape index = shared.start;
   for (int64_t copied = 0; copied < count; copied += row) {
-    std::memcpy(target.mutable_bytes() + Offset(index, to) * width,
-                source.bytes().data() + Offset(index, from) * width, row * width);
+    CopyElements(source.dtype(), source.bytes().data() + Offset(index, from) * width, row,
+                 target.mutable_bytes() + Offset(index, to) * width);
     for (int axis = static_cast<int>(index.size()) - 2; axis >= 0; --axis) {
       if (++index[axis] < shared.start[axis] + shared.size[axis]) break;
       index[axis] = shared.start[axis];

@@ -13,7 +13,7 @@ namespace {
 int64_t ListedCount(const proto::TensorProto& t) {
   return int64_t{t.bool_val_size()} + t.int_val_size() + t.int64_val_size() + t.uint32_val_size() +
          t.uint64_val_size() + t.half_val_size() + t.float_val_size() + t.double_val_size() +
-         (t.scomplex_val_size() + t.dcomplex_val_size()) / 2;
+         t.string_val_size() + (t.scomplex_val_size() + t.dcomplex_val_size()) / 2;
 }
 
 class V1Checkpoint : public Checkpoint {

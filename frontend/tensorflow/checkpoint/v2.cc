@@ -14,6 +14,19 @@
 namespace inlet {
 namespace {
 
+// TensorFlow sums the lengths as 32-bit numbers, in place of their varints, and then the rest.
+uint32_t ChecksumOfStrings(const Tensor& strings, std::string_view stored) {
+  absl::crc32c_t sum{0};
+  size_t rest = sizeof(uint32_t);
+  for (const String& string : strings.data<String>()) {
+    const uint64_t length = string.view().size();
+    const size_t width = length <= UINT32_MAX ? sizeof(uint32_t) : sizeof(uint64_t);
+    sum = ExtendChecksum(sum, {reinterpret_cast<const char*>(&length), width});
+    rest += length;
+  }
+  return MaskChecksum(ExtendChecksum(sum, stored.substr(stored.size() - rest)));
+}
+
 class V2Checkpoint : public Checkpoint {
  public:
   V2Checkpoint(std::string prefix, std::unique_ptr<Table> index, int shard_count,
@@ -40,7 +53,7 @@ class V2Checkpoint : public Checkpoint {
  private:
   struct Unchecked {
     FileRange range;
-    uint32_t checksum;
+    std::optional<uint32_t> checksum;  // Null for a value that is already known to fail.
     std::string variable;
   };
 
@@ -102,6 +115,14 @@ class V2Checkpoint : public Checkpoint {
       return absl::DataLossError(absl::StrCat(Printable(shard->path), " is truncated: it has ",
                                               bytes.size(), " bytes, but the value takes ",
                                               range.size, " from byte ", range.offset));
+    }
+    if (dtype == DType::kString) {
+      const std::string_view stored = bytes.substr(range.offset, range.size);
+      INLET_ASSIGN_OR_RETURN(Tensor strings, DecodeStrings(shape, stored, sizeof(uint32_t)));
+      if (ChecksumOfStrings(strings, stored) != record->crc32c()) {
+        shard->unchecked.push_back({{}, std::nullopt, std::string(variable)});
+      }
+      return strings;
     }
     shard->unchecked.push_back({range, record->crc32c(), std::string(variable)});
     shard->unchecked_bytes += range.size;

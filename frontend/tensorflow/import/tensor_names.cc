@@ -52,7 +52,7 @@ int NearestResult(const proto::FunctionDef& def, const Function& function, int n
   absl::flat_hash_map<int, int> result_of_node;
   int first = -1;
   for (int i = def.signature().output_arg_size() - 1; i >= 0; --i) {
-    if (!IsData(DecodeDType(def.signature().output_arg(i).type()))) continue;
+    if (!IsNumeric(DecodeDType(def.signature().output_arg(i).type()))) continue;
     first = result_of_node[function.results[i].node] = i;
   }
   for (const int user : Downstream(function.graph, node)) {

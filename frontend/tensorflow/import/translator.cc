@@ -215,7 +215,7 @@ absl::Status Translator::EmitRequire(const Step& step, Region& region) {
                            builder_.Add("LogicalNot", {&region, site.origin, {holds}}));
     holds = negated->result();
   }
-  const std::vector<std::string> text = {"an output is in a branch that was not taken"};
+  const Tensor text = Tensor::FromStrings({}, {"an output is in a branch that was not taken"});
   INLET_ASSIGN_OR_RETURN(const Node* message,
                          builder_.Add("Const", site, {{"dtype", DType::kString}, {"value", text}}));
   site.operands = {holds, message->result()};

@@ -163,7 +163,7 @@ class Resolver {
       if (!is_whole && node < 0) continue;
       if (lists_inputs && !IsPlaceholderOp(nodes.def(node).op())) continue;
       TensorSpec input{entry->key()};
-      input.if_needed = !is_whole || !IsData(DecodeDType(entry->value().dtype()));
+      input.if_needed = !is_whole || !IsNumeric(DecodeDType(entry->value().dtype()));
       INLET_RETURN_IF_ERROR(ResolveInput(input));
       if (given.insert(input.name).second) request.inputs.push_back(std::move(input));
     }

@@ -98,10 +98,10 @@ absl::StatusOr<std::string_view> StringAt(const Node& node, int operand, size_t 
   const Value source = BeforeIdentities(node.operand(operand));
   INLET_REQUIRE(source.node()->op().name == "Const" && source.dtype() == DType::kString,
                 "its keys are computed, which is not supported");
-  const auto& strings =
-      source.node()->attrs().OrEmpty("value", Attribute::Kind::kStrings).strings();
-  if (strings.empty()) return "";
-  return strings[std::min(index, strings.size() - 1)];
+  const Tensor& strings =
+      source.node()->attrs().OrEmpty("value", Attribute::Kind::kTensor).tensor();
+  if (strings.dtype() != DType::kString || strings.size() == 0) return "";
+  return strings.StringAt(std::min<int64_t>(index, strings.size() - 1));
 }
 
 bool HasSeed(const Node& node) {

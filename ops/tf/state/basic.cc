@@ -1,5 +1,7 @@
 // Constants, and operators that pass on whatever they are given.
 
+#include <algorithm>
+
 #include "absl/strings/str_join.h"
 #include "ops/tf/handle.h"
 #include "ops/tf/lowering.h"
@@ -18,8 +20,10 @@ Results Unfed(Lowering& op) { return op.Fail(Invalid("nothing can feed a placeho
 
 INLET_TF_OP(Const, "() -> (output: dtype) {value: tensor}") {
   const Attribute& value = op.attr("value");
-  if (op.result_dtype() != DType::kString) return op.Const(value.tensor());
-  return MakeObject({.kind = Handle::kText, .text = absl::StrJoin(value.strings(), " ")});
+  if (value.kind() != Attribute::Kind::kStrings) return op.Const(value.tensor());
+  // A text form before version 3 lists the strings without their shape.
+  if (IsOnlyShown(op.node().result())) return op.Text(absl::StrJoin(value.strings(), " "));
+  return MakeObject({.kind = Handle::kNothing});
 }
 
 INLET_TF_OP_WITH(Placeholder, "() -> (output: dtype) {shape: shape = ?}", Unfed);
@@ -27,7 +31,8 @@ INLET_TF_OP_WITH(PlaceholderV2, "() -> (output: dtype) {shape: shape}", Unfed);
 
 INLET_TF_OP(PlaceholderWithDefault, "(input: dtype) -> (output: dtype) {shape: shape}") {
   const PartialShape& shape = op.attr("shape").shape();
-  if (!shape || !IsData(op.result_dtype())) return Forward(op);
+  if (!shape || !IsData(op.result_dtype()) || Is(op.object("input"), Handle::kNothing))
+    return Forward(op);
   return op.EnsureShape(op.input("input"), *shape);
 }
 
@@ -37,9 +42,13 @@ INLET_TF_OP_WITH(RefIdentity, "(input: ref T) -> (output: ref T)", Forward);
 INLET_TF_OP_WITH(NoOp, "() -> ()", Forward);
 
 INLET_TF_OP(Assert, "(condition: bool, data: T) -> () {T: list(type), ~summarize: int = 3}") {
+  constexpr int64_t kMostTexts = 16;
   std::vector<std::string_view> texts;
   for (const Object& item : op.objects()) {
-    if (Is(item, Handle::kText) && !item.handle->text.empty()) texts.push_back(item.handle->text);
+    const Tensor* text = item.value.dtype() == DType::kString ? item.value.constant() : nullptr;
+    for (int64_t i = 0; text != nullptr && i < std::min(text->size(), kMostTexts); ++i) {
+      if (!text->StringAt(i).empty()) texts.push_back(text->StringAt(i));
+    }
   }
   op.Assert(op.Reshape(op.input("condition"), {}), absl::StrJoin(texts, " "));
   return {};
@@ -60,7 +69,8 @@ INLET_TF_OP_WITH(PrintV2,
 INLET_TF_OP(StringFormat,
             "(inputs: T) -> (output: string) {T: list(type), template: string = '%s', "
             "~placeholder: string = '%s', ~summarize: int = 3} # Only for Assert and printing.") {
-  return MakeObject({.kind = Handle::kText, .text = op.attr("template").s()});
+  if (!IsOnlyShown(op.node().result())) return op.Unsupported("using the text");
+  return op.Text(op.attr("template").s());
 }
 
 }  // namespace
