@@ -84,11 +84,15 @@ cc_test(
 cc_test(
     name = "onnx_precision_test",
     size = "small",
-    srcs = ["onnx_precision_test.cc"],
+    srcs = [
+        "onnx_precision_test.cc",
+        "quantized_onnx_test.cc",
+    ],
     deps = [
         ":onnxruntime",
         "//ir",
         "//ops/composite",
+        "//passes",
         "//passes:test_util",
         "//tools/onnx",
         "@com_google_googletest//:gtest_main",

@@ -48,6 +48,7 @@ std::vector<Example> Examples() {
        "float32[n, 2, 3]; float32[2, 3]; float32[2, 3]",
        {{"axis", 1}, {"epsilon", 0.001}}},
       {&kHardSigmoid, "float32[n]", {{"alpha", 0.2}}},
+      {&kIntegerMatMul, "int8[n, 2]; uint8[2, 3]"},
       {&kPrelu, "float32[n, 2]; float32[2]"},
       {&kRmsNorm, "float32[n, 2]; float32[2]", {{"axis", 1}, {"epsilon", 0.001}}},
       {&kGroupNorm,
@@ -172,7 +173,8 @@ TEST(Composites, RefuseOperandsOfAnotherDTypeOrCount) {
   for (const Example& example : Examples()) {
     for (const std::string& types :
          {absl::StrCat(example.operands, "; float32[]"),
-          absl::StrReplaceAll(example.operands, {{"float", "int"}, {"int64", "uint8"}})}) {
+          absl::StrReplaceAll(example.operands,
+                              {{"float", "int"}, {"int64", "uint8"}, {"int8", "int16"}})}) {
       const auto module = WithInputs(types);
       core::Builder b(*module);
       const Values results = Apply(b, *example.definition, module->inputs(), example.attributes);

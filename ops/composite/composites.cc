@@ -8,14 +8,13 @@ namespace inlet::composite {
 
 absl::Span<const CompositeDef* const> AllDefinitions() {
   static constexpr const CompositeDef* kAll[] = {
-      &kAttention,    &kBatchNorm,    &kBatchToSpace, &kCombinedNms, &kCropAndResize,
-      &kDepthToSpace, &kDigamma,      &kElu,          &kErfinv,      &kFakeQuant,
-      &kGelu,         &kGroupNorm,    &kGru,          &kGruCell,     &kHardSigmoid,
-      &kHardSwish,    &kIsFinite,     &kIsInf,        &kIsNan,       &kLayerNorm,
-      &kLeakyRelu,    &kLgamma,       &kLrn,          &kLstm,        &kLstmCell,
-      &kMfcc,         &kNdtri,        &kOneHot,       &kPaddedNms,   &kPrelu,
-      &kRmsNorm,      &kRnn,          &kSelu,         &kSilu,        &kSoftplus,
-      &kSoftsign,     &kSpaceToBatch, &kSpaceToDepth, &kSpectrogram,
+      &kAttention, &kBatchNorm,    &kBatchToSpace, &kCombinedNms, &kCropAndResize, &kDepthToSpace,
+      &kDigamma,   &kElu,          &kErfinv,       &kFakeQuant,   &kGelu,          &kGroupNorm,
+      &kGru,       &kGruCell,      &kHardSigmoid,  &kHardSwish,   &kIntegerMatMul, &kIsFinite,
+      &kIsInf,     &kIsNan,        &kLayerNorm,    &kLeakyRelu,   &kLgamma,        &kLrn,
+      &kLstm,      &kLstmCell,     &kMfcc,         &kNdtri,       &kOneHot,        &kPaddedNms,
+      &kPrelu,     &kRmsNorm,      &kRnn,          &kSelu,        &kSilu,          &kSoftplus,
+      &kSoftsign,  &kSpaceToBatch, &kSpaceToDepth, &kSpectrogram,
   };
   return kAll;
 }

@@ -75,6 +75,18 @@ Values DecomposeGroupNorm(core::Builder& b, Operands in, const Attributes& attri
   return {b.Add(scaled, idioms::AlongAxis(b, in[2], axis, x.rank()))};
 }
 
+absl::Status CheckIntegerMatMul(Operands in, const Attributes& /*unused*/) {
+  for (const Value matrix : in) {
+    INLET_REQUIRE(matrix.dtype() == DType::kInt8 || matrix.dtype() == DType::kUInt8,
+                  "needs int8 or uint8, not ", matrix.dtype());  // C1
+  }
+  return absl::OkStatus();
+}
+
+Values DecomposeIntegerMatMul(core::Builder& b, Operands in, const Attributes& /*unused*/) {
+  return {b.MatMul(b.Cast(in[0], DType::kInt32), b.Cast(in[1], DType::kInt32))};
+}
+
 }  // namespace
 
 constinit const CompositeDef kHardSigmoid = {
@@ -130,6 +142,17 @@ which is axis 0.
 (C4) `scale` and `bias` are vectors with an element for each channel.)",
     .check = CheckGroupNorm,
     .decompose = DecomposeGroupNorm,
+};
+
+constinit const CompositeDef kIntegerMatMul = {
+    .name = "integer_matmul",
+    .operands = "a, b",
+    .doc = R"(The [`matmul`](core.md#matmul) of matrices of 8-bit integers, computed in int32.
+
+(C1) Each operand is int8 or uint8.
+(C2) Their shapes meet the constraints of `matmul`.)",
+    .check = CheckIntegerMatMul,
+    .decompose = DecomposeIntegerMatMul,
 };
 
 }  // namespace inlet::composite

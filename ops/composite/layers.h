@@ -6,10 +6,10 @@
 #include "ir/view.h"
 #include "ops/composite/composite.h"
 
-// The composites for layers that TensorFlow has no operator for. docs/composites.md defines them.
+// The composites for common layers and their parts. docs/composites.md defines them.
 namespace inlet::composite {
 
-extern const CompositeDef kHardSigmoid, kHardSwish, kPrelu, kRmsNorm, kGroupNorm;
+extern const CompositeDef kHardSigmoid, kHardSwish, kPrelu, kRmsNorm, kGroupNorm, kIntegerMatMul;
 
 struct HardSigmoid : View {
   INLET_VIEW(HardSigmoid, kHardSigmoid, operand(x), attribute(alpha, double));

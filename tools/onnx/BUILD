@@ -29,6 +29,7 @@ cc_library(
         "//ir",
         "//ops/composite",
         "//ops/core",
+        "//ops/idioms",
         "//passes",
         "//passes/backend",
         "//passes/decompose",

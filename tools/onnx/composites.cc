@@ -1,7 +1,9 @@
 #include "ops/composite/composites.h"
 
 #include <numbers>
+#include <vector>
 
+#include "ops/composite/layers.h"
 #include "tools/onnx/rules.h"
 
 namespace inlet::onnx {
@@ -36,6 +38,52 @@ bool IsExactGelu(const Node& node) {
 Refs GeluByErf(const Op& op) {
   const Ref gate = Emit("Add", {Emit("Erf", {Emit("Div", {op[0], std::numbers::sqrt2})}), 1});
   return {Emit("Mul", {Emit("Mul", {op[0], gate}), 0.5})};
+}
+
+Refs HardSigmoid(const Op& op) {
+  return {Emit("HardSigmoid", {op[0]}, {{"alpha", composite::HardSigmoid(op.node).alpha()}})};
+}
+
+Refs HardSwishByGate(const Op& op) {
+  return {Emit("Mul", {op[0], Emit("HardSigmoid", {op[0]}, {{"alpha", 1.0 / 6}})})};
+}
+
+bool GroupsAxisOne(const Node& node) {
+  return IsBelowFloat64<composite::kGroupNorm>(node) &&
+         composite::GroupNorm(node.attrs()).axis() == 1;
+}
+
+Refs GroupNorm(const Op& op) {
+  const composite::GroupNorm norm(op.node);
+  return op.writer.Apply("GroupNormalization", op.operands,
+                         {{"num_groups", norm.groups()}, {"epsilon", norm.epsilon()}});
+}
+
+bool HasGroupsOfKnownSize(const Node& node) {
+  if (!GroupsAxisOne(node)) return false;
+  const Dim size = Product(idioms::DimsOf(node.operand(0), 1));
+  return size.is_static() && size != 0;
+}
+
+// Each group becomes one channel of an InstanceNormalization.
+Refs GroupNormByInstances(const Op& op) {
+  const composite::GroupNorm norm(op.node);
+  const Dims sample = idioms::DimsOf(norm.x(), 1);
+  Ints shape = {-1};
+  for (const Dim size : sample) shape.push_back(size.value());
+  const auto for_each_group = [&](double number) {
+    return op.writer.Constant(Tensor::FromDoubles(op[0].dtype(), {norm.groups()},
+                                                  std::vector<double>(norm.groups(), number)));
+  };
+  const auto for_each_channel = [&](Ref vector) {
+    return Unsqueeze(vector, Sequence(1, std::ssize(sample)));
+  };
+  const Ref groups =
+      Emit("Reshape", {op[0], Ints{-1, norm.groups(), Product(sample).value() / norm.groups()}});
+  const Ref normal = Emit("InstanceNormalization", {groups, for_each_group(1), for_each_group(0)},
+                          {{"epsilon", norm.epsilon()}});
+  const Ref scaled = Emit("Mul", {Emit("Reshape", {normal, shape}), for_each_channel(op[1])});
+  return {Emit("Add", {scaled, for_each_channel(op[2])})};
 }
 
 bool NormalizesAxisOne(const Node& node) {
@@ -95,6 +143,12 @@ constexpr Rule kRules[] = {
     {&core::kComposite, "IsNaN", nullptr, Is<composite::kIsNan>},
     {&core::kComposite, "IsInf", nullptr, Is<composite::kIsInf>},
     {&core::kComposite, "LeakyRelu", LeakyRelu, IsBelowFloat64<composite::kLeakyRelu>},
+    {&core::kComposite, "PRelu", nullptr, Is<composite::kPrelu>},
+    {&core::kComposite, "HardSigmoid", HardSigmoid, IsBelowFloat64<composite::kHardSigmoid>},
+    {&core::kComposite, "HardSwish", nullptr, IsBelowFloat64<composite::kHardSwish>},
+    {&core::kComposite, "HardSigmoid", HardSwishByGate, IsBelowFloat64<composite::kHardSwish>},
+    {&core::kComposite, "GroupNormalization", GroupNorm, GroupsAxisOne},
+    {&core::kComposite, "InstanceNormalization", GroupNormByInstances, HasGroupsOfKnownSize},
     {&core::kComposite, "Gelu", Gelu, Is<composite::kGelu>},
     {&core::kComposite, "Erf", GeluByErf, IsExactGelu},
     {&core::kComposite, "BatchNormalization", BatchNorm, NormalizesAxisOne},

@@ -6,7 +6,6 @@ namespace inlet::onnx {
 namespace {
 
 bool OfBools(const Node& node) { return node.operand(0).dtype() == DType::kBool; }
-bool OfIntegers(const Node& node) { return IsInteger(node.operand(0).dtype()); }
 
 // Clip takes scalars, and says nothing of a bound that is NaN.
 bool HasPlainBounds(const Node& node) {

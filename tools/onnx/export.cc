@@ -11,6 +11,7 @@
 #include "tools/onnx/converter.h"
 #include "tools/onnx/encoding.h"
 #include "tools/onnx/interface.h"
+#include "tools/onnx/quantization.h"
 #include "tools/onnx/rules.h"
 
 namespace inlet::onnx {
@@ -25,6 +26,8 @@ absl::StatusOr<OpsetNeed> BuildGraph(const Module& original, Target target,
                                      const ExportOptions& options, GraphProto& graph) {
   const std::unique_ptr<Module> module = CopyModule(original);
   INLET_RETURN_IF_ERROR(PutChannelsFirst(*module, options));
+  if (target.runtime == Runtime::kOnnxRuntime)
+    INLET_RETURN_IF_ERROR(PrepareIntegerKernels(*module));
   const Magnified magnified(*module);
   INLET_RETURN_IF_ERROR(
       Decompose(*module, [&](const Node& node) { return Lacks(target, node, magnified); }));

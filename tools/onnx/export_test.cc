@@ -290,6 +290,36 @@ TEST(ExportTest, SpellsOutCompositesThatAnOpsetLacks) {
   EXPECT_TRUE(module.outputs()[0].DefinedBy(core::kComposite));
 }
 
+TEST(ExportTest, LeavesOnlyExactLayersToIntegerKernels) {
+  const auto layer = [](std::string_view bias_scale, Runtime runtime) {
+    return Exported(*Computing(absl::StrCat("%t = const float32[] ", bias_scale, R"(
+        %s = const float32[] {0.5}
+        %z = const float32[] {0.0}
+        %q = quantize(%f, %s, %z, dtype=int8, low=-128, high=127, rounding="half_even")
+        %x = dequantize(%q, %s, %z)
+        %levels = const int8[4, 1] {-128, -1, 0, 127}
+        %w = dequantize(%levels, %s, %z)
+        %whole = const int32[1] {7}
+        %bias = dequantize(%whole, %t, %z)
+        %product = matmul(%x, %w, transpose_a=false, transpose_b=false)
+        %y = add(%product, %bias))")),
+                    {.target = {.runtime = runtime}});
+  };
+  const auto weights = [](const GraphProto& graph) {
+    for (const TensorProto& tensor : graph.initializer()) {
+      if (tensor.dims_size() == 2) return std::string(tensor.raw_data());
+    }
+    return std::string();
+  };
+  constexpr std::string_view kFusible =
+      "QuantizeLinear DequantizeLinear DequantizeLinear DequantizeLinear MatMul Add";
+  EXPECT_EQ(Operators(layer("{0.25}", Runtime::kOnnxRuntime)), kFusible);
+  EXPECT_THAT(Operators(layer("{0.3}", Runtime::kOnnxRuntime)), HasSubstr("Sum MatMul"));
+  EXPECT_EQ(Operators(layer("{0.3}", Runtime::kGeneric)), kFusible);
+  EXPECT_EQ(weights(layer("{0.25}", Runtime::kOnnxRuntime)), std::string("\x00\x7f\x80\xff", 4));
+  EXPECT_EQ(weights(layer("{0.25}", Runtime::kGeneric)), std::string("\x80\xff\x00\x7f", 4));
+}
+
 TEST(ExportTest, TransposesAndRenamesTheInterface) {
   const std::unique_ptr<Module> module = Parse(R"(
 input "image:0" %x: float32[n, 8, 6, 3]

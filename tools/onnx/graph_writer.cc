@@ -23,6 +23,20 @@ constexpr std::pair<std::string_view, const OpDef*> kFoldable[] = {
     {"Max", &core::kMax},     {"Min", &core::kMin},       {"Not", &core::kNot},
     {"Where", &core::kSelect}};
 
+// Of a letter other than 'T' in OperatorSpec::outputs.
+DType FixedDType(char kind) {
+  switch (kind) {
+    case 'b':
+      return DType::kBool;
+    case 'f':
+      return DType::kFloat32;
+    case 'w':
+      return DType::kInt32;
+    default:
+      return DType::kInt64;
+  }
+}
+
 Tensor Flag(bool value) { return Tensor::FromInts(DType::kBool, {}, {value ? 1 : 0}); }
 
 }  // namespace
@@ -195,7 +209,7 @@ Refs GraphWriter::Apply(std::string_view op, Refs inputs, const Attributes& attr
   Refs results;
   for (const char kind : spec.outputs) {
     results.push_back(kind == 'T' ? Cast(AddResult(node, wide), dtype)
-                                  : AddResult(node, kind == 'b' ? DType::kBool : DType::kInt64));
+                                  : AddResult(node, FixedDType(kind)));
   }
   if (op == "Transpose") transposes_[results[0].rep_] = {inputs[0], attributes["perm"].ints()};
   return results;

@@ -15,7 +15,8 @@ bool Absorbs(const Node& node) {
     const std::optional<double> number = UniformValue(term);
     return number ? std::abs(*number) >= 0.01 : term.constant() != nullptr;
   };
-  return IsAnyOf(node, {&core::kExp, &core::kSigmoid, &core::kSoftmax, &core::kLogSoftmax}) ||
+  return IsAnyOf(node, {&core::kExp, &core::kSigmoid, &core::kSoftmax, &core::kLogSoftmax,
+                        &core::kQuantize}) ||
          (IsAnyOf(node, {&core::kAdd, &core::kSub}) &&
           std::ranges::any_of(node.operands(), is_offset));
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "tools/onnx/operators.h"
 
@@ -113,12 +112,6 @@ Ref Reduce(std::string_view op, Ref x, const Ints& axes, bool keep_dims) {
     return Emit(op, {x, axes}, {{"keepdims", keep_dims}});
   }
   return Emit(op, {x}, {{"axes", axes}, {"keepdims", keep_dims}});
-}
-
-Ints Sequence(int64_t begin, int64_t end) {
-  Ints numbers(std::max<int64_t>(end - begin, 0));
-  std::iota(numbers.begin(), numbers.end(), begin);
-  return numbers;
 }
 
 }  // namespace inlet::onnx

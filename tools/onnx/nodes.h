@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "ops/idioms/idioms.h"
 #include "tools/onnx/graph_writer.h"
 
 // Adds ONNX nodes to the graph of their inputs. Formulas belong in passes/decompose, where the
@@ -54,8 +55,7 @@ Ref Concat(const NodeInputs& parts, int64_t axis = 0);
 Ref Gather(Ref x, const NodeInput& indices, int64_t axis = 0);
 Ref Reduce(std::string_view op, Ref x, const Ints& axes, bool keep_dims = false);
 
-// [begin, end).
-Ints Sequence(int64_t begin, int64_t end);
+using idioms::Sequence;
 
 }  // namespace inlet::onnx
 

@@ -18,7 +18,8 @@ using enum OperatorSpec::Widening;
 constexpr uint32_t kFloats = SetOf(kFloat16, kFloat32, kFloat64);
 constexpr uint32_t kCommon = kFloats | SetOf(kInt32, kInt64, kUInt32, kUInt64);
 constexpr uint32_t kBytes = SetOf(kInt8, kUInt8);
-constexpr uint32_t kNumbers = kCommon | kBytes | SetOf(kInt16, kUInt16);
+constexpr uint32_t kShorts = SetOf(kInt16, kUInt16);
+constexpr uint32_t kNumbers = kCommon | kBytes | kShorts;
 constexpr uint32_t kSigned = kFloats | SetOf(kInt8, kInt16, kInt32, kInt64);
 constexpr uint32_t kAny = kNumbers | SetOf(kBool);
 
@@ -28,6 +29,14 @@ constexpr OperatorSpec kOperators[] = {
     {"Ceil Exp Floor Log Pow Reciprocal Round Sqrt Sum", "T", "T", kFloats},
     {"Elu LeakyRelu Relu Selu Sigmoid Softplus Softsign", "T", "T", kFloats},
     {"Relu", "T", "T", kSigned, 14, kCompares},
+    {"HardSigmoid InstanceNormalization PRelu", "T", "T", kFloats},
+    {"HardSwish", "T", "T", kFloats, 14},
+    {"GroupNormalization", "T", "T", kFloats, 21},
+    {"QuantizeLinear", "--T", "T", kBytes, 13, kNever},
+    {"QuantizeLinear", "--T", "T", kBytes | kShorts, 21, kNever},
+    {"DequantizeLinear", "T-T", "f", kBytes | SetOf(kInt32), 13, kNever},
+    {"DequantizeLinear", "T-T", "f", kBytes | kShorts | SetOf(kInt32), 21, kNever},
+    {"MatMulInteger", "T-", "w", kBytes, 13, kNever},
     {"Gelu", "T", "T", kFloats, 20},
     {"AveragePool Conv ConvTranspose Gemm LogSoftmax Softmax", "T", "T", kFloats},
     {"BatchNormalization LRN", "T", "T", kFloats},
@@ -77,7 +86,7 @@ int Digits(DType dtype) {
 }
 
 bool StandsIn(DType wide, DType dtype, OperatorSpec::Widening widening) {
-  if (IsFloat(dtype) && !IsFloat(wide)) return false;
+  if (widening == kNever || (IsFloat(dtype) && !IsFloat(wide))) return false;
   if (widening == kWraps && !IsFloat(dtype) && IsFloat(wide)) return false;
   if (widening == kWraps && dtype == kUInt64 && wide == kInt64) return true;
   return Digits(wide) >= Digits(dtype) && !(IsSigned(dtype) && IsUnsigned(wide));

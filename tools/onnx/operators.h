@@ -21,12 +21,13 @@ struct OperatorSpec {
   enum Widening : uint8_t {
     kWraps,     // Integers become integers that are at least as wide, of either sign.
     kCompares,  // Any dtype that holds all the values.
+    kNever,     // None.
   };
 
   std::string_view names;
   // 'T' for each input of the operator's dtype, '-' for any other. The last one repeats.
   std::string_view inputs;
-  // 'T', 'b' for bool or 'i' for int64.
+  // 'T', 'b' for bool, 'f' for float32, 'w' for int32 or 'i' for int64.
   std::string_view outputs;
   uint32_t dtypes;
   int since = kOldestOpset;

@@ -18,8 +18,9 @@ bool NeedsRealParts(const Node& node) {
 }
 
 bool IsAvailable(const Rule& rule, const Node& node, Target target) {
-  return rule.counterpart.empty() ||
-         Has(target, rule.counterpart, RealPart(node.operand(0).dtype()));
+  if (rule.counterpart.empty()) return true;
+  const Value typed = node.Is(core::kQuantize) ? node.result() : node.operand(0);
+  return Has(target, rule.counterpart, RealPart(typed.dtype()));
 }
 
 // The first that is available. Failing that, one that makes the writer say what the target lacks.
@@ -27,7 +28,7 @@ const Rule* FindRule(const Node& node, Target target) {
   if (NeedsRealParts(node)) return nullptr;
   const Rule* unavailable = nullptr;
   for (const auto family : {ElementwiseRules, MovementRules, IndexingRules, AxisRules, NetworkRules,
-                            CompositeRules, RecurrentRules}) {
+                            CompositeRules, QuantizationRules, RecurrentRules}) {
     for (const Rule& rule : family()) {
       if (!rule.Covers(node)) continue;
       if (IsAvailable(rule, node, target)) return &rule;

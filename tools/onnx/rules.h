@@ -35,7 +35,7 @@ struct Op {
 struct Rule {
   const OpDef* op = nullptr;
   // The ONNX operator that does the work. If there is one, the rule applies only if the target has
-  // it for the dtype of the first operand.
+  // it for the dtype of the first operand, or of the result of a `quantize`.
   std::string_view counterpart;
   // Null if the counterpart takes the operands as they are. The results are then cast to the node's
   // dtypes.
@@ -54,6 +54,7 @@ absl::Span<const Rule> IndexingRules();
 absl::Span<const Rule> AxisRules();
 absl::Span<const Rule> NetworkRules();
 absl::Span<const Rule> CompositeRules();
+absl::Span<const Rule> QuantizationRules();
 absl::Span<const Rule> RecurrentRules();
 
 // Whether `node` should be decomposed.
@@ -68,6 +69,8 @@ Ref PutRows(const Node& put, Ref buffer, Ref rows);
 // A recurrent layer that a rule covers. With `avoids_empty`, it is always given lengths, and an
 // RNN gets a further step that does not run.
 Refs ExportRecurrence(const Op& op, bool avoids_empty);
+
+inline bool OfIntegers(const Node& node) { return IsInteger(node.operand(0).dtype()); }
 
 // Those of `axes` along which a tensor of this type may be empty.
 Ints MaybeEmpty(const Type& type, Ints axes);

@@ -10,6 +10,7 @@
 #include "ops/composite/sequences.h"
 #include "passes/rewrite/match.h"
 #include "tools/onnx/operators.h"
+#include "tools/onnx/quantization.h"
 
 namespace inlet::onnx {
 namespace {
@@ -17,7 +18,6 @@ namespace {
 using enum DType;
 
 DType DTypeOf(const Node& node) { return node.operand(0).dtype(); }
-bool OfIntegers(const Node& node) { return IsInteger(DTypeOf(node)); }
 
 bool LosesTinyResults(const Node& node) {
   return node.Is(core::kSigmoid) || IsInstance(node, composite::kSoftplus) ||
@@ -241,6 +241,10 @@ bool IsNoPowerOfTwoLong(const Node& fft) {
   return !length.is_static() || !std::has_single_bit<uint64_t>(length.value());
 }
 
+// The Sum of one tensor is that tensor, and nothing is fused across it.
+Refs UnfusedFromInput(const Op& op) { return ApplyRule(op.With(0, Emit("Sum", {op[0]}))); }
+Refs UnfusedFromUsers(const Op& op) { return {Emit("Sum", {ApplyRule(op)[0]})}; }
+
 constexpr uint32_t kShorts = SetOf(kInt16, kUInt16);
 constexpr uint32_t kLongs = SetOf(kInt64, kUInt64);
 constexpr uint32_t kLargeUnsigned = SetOf(kUInt32, kUInt64);
@@ -253,7 +257,10 @@ constexpr Workaround kWorkarounds[] = {
     {"no kernel",
      "ArgMax ArgMin CumSum MatMul ReduceMax ReduceMin ReduceProd ReduceSum TopK Unique Where",
      kLargeUnsigned},
-    {"no kernel", "GRU LSTM RNN", SetOf(kFloat64)},
+    {"no kernel", "GRU HardSigmoid HardSwish InstanceNormalization LSTM PRelu RNN",
+     SetOf(kFloat64)},
+    {"the squared mean is subtracted from the mean square, which cancels", "GroupNormalization",
+     ~0U},
     {"no kernel", "Resize", SetOf(kBool, kUInt32, kFloat64) | kLongs},
     {"no kernel", "TopK Unique", SetOf(kBool, kUInt8)},
     {"no kernel", "TopK Where", SetOf(kBool, kInt8)},
@@ -344,6 +351,25 @@ constexpr Workaround kWorkarounds[] = {
      .op = &core::kMatMul,
      .covers = MayFuseBadly,
      .emit = UnfusedMatMul},
+    {.fault = "on x86 without VNNI, the products of a uint8 and an int8 matrix overflow",
+     .op = &core::kComposite,
+     .covers = MixesSigns,
+     .emit = UnsignedMatMul},
+    {.fault = "an integer kernel takes one scale for its result",
+     .op = &core::kQuantize,
+     .covers = HasScalesThatKernelsLack,
+     .emit = UnfusedFromInput},
+    {.fault = "an integer kernel takes one zero point, and scales only along its output channels",
+     .op = &core::kDequantize,
+     .covers = HasScalesThatKernelsLack,
+     .emit = UnfusedFromUsers},
+    {.fault = "two quantizations in a row are merged into one with a scale of its own",
+     .op = &core::kQuantize,
+     .covers = Requantizes,
+     .emit = UnfusedFromInput},
+    {.fault = "after DequantizeLinear, float weights are rounded, and a bias's scale is not read",
+     .covers = HasWeightsOffTheGrid,
+     .emit = UnfusedFromInput},
     {.fault = "SAME_UPPER takes no dilation", .covers = DilatesSame},
     {.fault = "NonMaxSuppression reserves room for the most boxes that it may select",
      .op = &core::kNms,

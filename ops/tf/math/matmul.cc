@@ -1,3 +1,4 @@
+#include "ops/composite/layers.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -50,7 +51,15 @@ INLET_TF_OP(BatchMatMulV3,
             "{adj_x: bool = false, adj_y: bool = false, ~grad_x: bool = false, "
             "~grad_y: bool = false}") {
   const DType dtype = op.result_dtype();
-  return BatchProduct(op, op.Cast(op.input("x"), dtype), op.Cast(op.input("y"), dtype));
+  const Value x = op.input("x"), y = op.input("y");
+  const auto holds_bytes = [](Value v) { return IsInteger(v.dtype()) && ByteSize(v.dtype()) == 1; };
+  if (dtype != DType::kInt32 || !holds_bytes(x) || !holds_bytes(y) || x.rank() < 2 ||
+      y.rank() < 2) {
+    return BatchProduct(op, op.Cast(x, dtype), op.Cast(y, dtype));
+  }
+  return composite::Apply1(op, composite::kIntegerMatMul,
+                           {op.attr("adj_x").b() ? op.MoveAxis(x, -1, -2) : x,
+                            op.attr("adj_y").b() ? op.MoveAxis(y, -1, -2) : y});
 }
 
 INLET_TF_OP(Cross, "(a: T, b: T) -> (product: T)") {
