@@ -53,6 +53,7 @@ cc_library(
         "//ops/tf/nn",
         "//ops/tf/quantize",
         "//ops/tf/signal",
+        "//ops/tf/sparse",
         "//ops/tf/state",
     ],
 )

@@ -1,0 +1,67 @@
+"""Sparse and ragged tensors."""
+
+import numpy as np
+from cases import case, const, empty, fed, iota, long, noise, typed
+
+A = (long([[0, 1], [0, 3], [2, 0], [2, 1]]), [1.0, -2, 3, -4], fed(long([3, 4])))
+B = (long([[0, 0], [0, 3], [2, 1]]), [0.25, 2.25, -1], fed(long([3, 4])))
+NONE = (empty(0, 2, dtype=np.int64), empty(0), fed(long([3, 4])))
+SHUFFLED = (long([[1, 1, 0], [0, 1, 2], [1, 0, 1], [0, 1, 0]]), noise(4), fed(long([2, 2, 3])))
+WORDS = ["a", "bc", "", "d"]
+
+case("SparseAdd", *A, *B, 0.0)
+case("SparseAdd.threshold", *A, *B, 0.5)
+case("SparseAdd.empty", *NONE, *NONE, 0.0)
+case("SparseAdd.other_shape", *A, *B[:2], fed(long([3, 5])), 0.0, fails="must be equal")
+case("SparseSparseMaximum", *A, *B)
+case("SparseSparseMinimum", *A, *B)
+case("SparseAddGrad", noise(3), A[0], B[0], long([[0, 0], [0, 1], [2, 1]]))
+case("SparseSliceGrad", noise(2), A[0], long([1, 0]), long([[1, 0], [1, 1]]))
+case("SparseSoftmax", *SHUFFLED)
+case("SparseReduceMax", *A, const([0]))
+case("SparseReduceMax.kept", *SHUFFLED, const([-1, 0]), keep_dims=True)
+case("SparseReduceSumSparse", *SHUFFLED, const([0]))
+case("SparseReduceSumSparse.all", *A, const([0, 1]), keep_dims=True)
+case("SparseReduceMaxSparse", *A, fed([-1]))
+case("SparseConcat", (A[0], B[0]), (A[1], B[1]), (A[2], B[2]), concat_dim=-1)
+case("SparseConcat.strings", (A[0], A[0]), (WORDS, WORDS), (A[2], A[2]), concat_dim=0)
+case("SparseSplit", long(1), *A, num_split=3)
+case("SparseSplit.strings", long(-2), A[0], WORDS, A[2], num_split=2)
+case("SparseFillEmptyRows.strings", A[0], WORDS, A[2], "none")
+case("SparseToDense.strings", A[0], A[2], WORDS, "none")
+case("SparseFillEmptyRowsGrad", long([0, 3]), noise(4))
+
+COUNTED = typed(np.int32, [[1, 5, 1], [0, 2, 2]])
+case("DenseCountSparseOutput", COUNTED, empty(0), binary_output=False, minlength=8)
+case("DenseCountSparseOutput.vector", COUNTED[0], noise(3), binary_output=False, maxlength=4)
+case("SparseCountSparseOutput", A[0], [3, 3, 0, 1], A[2], empty(0), binary_output=True)
+case("RaggedCountSparseOutput", long([0, 2, 2, 3]), [4, 4, 1], noise(3), binary_output=False)
+
+OUTER, INNER = long([0, 2, 2, 3]), long([0, 1, 4, 4])
+case("RaggedRange", [2, 5, 8, 3], [5, 5, 1, 0], [2, 1, -3, 1])
+case("RaggedRange.floats", 0.5, [2.0, 0], 0.5, Tsplits=np.int32)
+case("RaggedRange.scalars", long(1), long(4), long(1))
+case("RaggedRange.no_rows", 0, empty(0, dtype=np.int32), 1)
+case("RaggedRange.no_step", [0], [1], [0], fails="must not be 0")
+case("RaggedGather", (INNER,), iota(4, 2), [2, 1, 1, 0], OUTPUT_RAGGED_RANK=1)
+case("RaggedGather.nested", (OUTER, INNER), WORDS, [[2, 0], [1, 0]], OUTPUT_RAGGED_RANK=3)
+case("RaggedGather.nothing", (INNER,), iota(4), empty(0, dtype=np.int32), OUTPUT_RAGGED_RANK=1)
+case("RaggedGather.outside", (INNER,), iota(4), [3], OUTPUT_RAGGED_RANK=1, fails="3")
+case("RaggedTensorToSparse", (OUTER, INNER), iota(4, 2))
+case("RaggedTensorToSparse.strings", (INNER,), WORDS)
+case("RaggedFillEmptyRows", long([3, 0, 3]), noise(3), long(5), 9.0)
+case("RaggedFillEmptyRowsGrad", long([2, 0]), noise(3))
+
+
+def padded(name: str, shape: object, *operands: object, kinds: str = "ROW_SPLITS") -> None:
+    case(f"RaggedTensorToTensor.{name}", shape, *operands, row_partition_types=kinds.split())
+
+
+ANY = const(long(-1))
+padded("strings", ANY, WORDS, "pad", (INNER,))
+padded("cut_and_grown", fed(long([5, 2, -1])), iota(4, 2), [-1, -2], (INNER,))
+padded("nested", const(long([2, -1, 4])), iota(4), 0, (OUTER, INNER), kinds="ROW_SPLITS " * 2)
+padded("empty_rows", ANY, empty(0), 1.0, (long([0, 0, 0]),))
+padded("no_rows", ANY, empty(0), 1.0, (long([0]),))
+ROW_IDS = (long(4), long([0, 0, 2]), long([0, 1, 1, 1]))
+padded("row_ids", ANY, iota(4), 0, ROW_IDS, kinds="FIRST_DIM_SIZE VALUE_ROWIDS VALUE_ROWIDS")
