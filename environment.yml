@@ -22,3 +22,6 @@ dependencies:
   - libdeflate=1.25
   - onnxruntime-cpp=1.24.2=*cpu  # For tests only.
   - patchelf
+  - python=3.12  # This and the next two are for the wheel only.
+  - nanobind=2.12.0
+  - wheel=0.48.0

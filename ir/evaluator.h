@@ -2,6 +2,7 @@
 #define INLET_IR_EVALUATOR_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,10 @@ class Evaluator {
 
   // Gives a variable a value in place of its stored or current one.
   absl::Status SetVariable(std::string_view name, Tensor value);
+
+  // Is called before each node and each trip of a loop. An error from it ends that run, and leaves
+  // the variables as they were.
+  void SetInterruptCheck(std::function<absl::Status()> check);
 
   // One tensor for each input gives one dense tensor for each output. Assigned variables keep their
   // new values for the next call.

@@ -179,6 +179,19 @@ TEST(Verifier, FindsBrokenGraphs) {
   }
 }
 
+TEST(Evaluator, StopsEvenAnEmptyLoopWhenInterrupted) {
+  const auto module = Parse(R"(
+    input %more: bool[]
+    %last = while(%more) condition(%a) { yield %a } body(%b) { yield %b }
+    output %last)");
+  Evaluator evaluator(*module);
+  int checks = 0;
+  evaluator.SetInterruptCheck(
+      [&] { return ++checks == 10 ? absl::CancelledError("stop") : absl::OkStatus(); });
+  EXPECT_TRUE(absl::IsCancelled(evaluator.Run({Tensor::FromInts(DType::kBool, {}, {1})}).status()));
+  EXPECT_EQ(Outcome(evaluator.Run({Tensor::FromInts(DType::kBool, {}, {0})})), "bool[] {false}");
+}
+
 TEST(Symbols, EachHasOneDefinitionInScope) {
   const auto module = Parse(R"(
     input %x: int32[*]

@@ -273,6 +273,15 @@ TEST_F(OutputFileTest, DoesNotAppearIfAnInputChangedInPlace) {
   EXPECT_FALSE(fs::exists("second"));
 }
 
+TEST_F(OutputFileTest, ACopiedInputOutlivesItsContent) {
+  ASSERT_TRUE(Put("model", "weights").ok());
+  const InputFiles outer(/*copy=*/true);
+  const InputFiles inner;
+  const auto file = MappedFile::Open("model").value();
+  fs::resize_file("model", 0);
+  EXPECT_EQ(file->bytes(), "weights");
+}
+
 using ModelFolderTest = OutputFileTest;
 
 TEST_F(ModelFolderTest, OpensOnlyFilesOfTheModel) {

@@ -11,7 +11,12 @@ thread_local InputFiles* current = nullptr;
 
 }  // namespace
 
-InputFiles::InputFiles() : outer_(current) { current = this; }
+InputFiles::InputFiles() : InputFiles(/*copy=*/false) {}
+
+InputFiles::InputFiles(bool copy)
+    : outer_(current), copies_(copy || (outer_ != nullptr && outer_->copies_)) {
+  current = this;
+}
 
 InputFiles::~InputFiles() { current = outer_; }
 

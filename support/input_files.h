@@ -18,6 +18,8 @@ namespace inlet {
 class InputFiles {
  public:
   InputFiles();
+  // With `copy`, each MappedFile holds a copy of its file, which a later change cannot harm.
+  explicit InputFiles(bool copy);
   InputFiles(const InputFiles&) = delete;
   InputFiles& operator=(const InputFiles&) = delete;
   ~InputFiles();
@@ -27,6 +29,8 @@ class InputFiles {
   // Code that reads a file without MappedFile calls this, with the file's state as it was opened.
   static void Record(const std::string& path, const struct stat& state);
 
+  // Whether this one, or one around it, asked for copies.
+  bool copies() const { return copies_; }
   // One path for each file, sorted.
   std::vector<std::string> Paths() const;
   // Whether the file was read, under any name.
@@ -49,6 +53,7 @@ class InputFiles {
   };
 
   InputFiles* outer_;
+  bool copies_;
   std::map<std::pair<dev_t, ino_t>, File> files_;
 };
 

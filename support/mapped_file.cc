@@ -9,6 +9,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "ir/status.h"
+#include "support/huge_pages.h"
 #include "support/input_files.h"
 
 namespace inlet {
@@ -22,6 +23,16 @@ absl::Status ReadError(const std::string& path) {
   return absl::ErrnoToStatus(error, absl::StrCat("cannot read ", Quoted(path)));
 }
 
+absl::Status ReadWhole(int descriptor, const std::string& path, char* to, size_t size) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t count = read(descriptor, to + done, size - done);
+    if (count == 0) return absl::AbortedError(Quoted(path) + InputFiles::kChanged);
+    if (count < 0 && errno != EINTR) return ReadError(path);
+    if (count > 0) done += count;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& path) {
@@ -32,13 +43,21 @@ absl::StatusOr<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::st
   if (fstat(descriptor, &info) != 0) return ReadError(path);
   INLET_REQUIRE(S_ISREG(info.st_mode), Quoted(path), " is not a regular file");
   InputFiles::Record(path, info);
-  std::string_view bytes = "";
-  if (const size_t size = info.st_size; size > 0) {
-    const void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (start == MAP_FAILED) return ReadError(path);
-    bytes = {static_cast<const char*>(start), size};
+  const size_t size = info.st_size;
+  if (size == 0) return std::shared_ptr<const MappedFile>(new MappedFile(path, info, ""));
+
+  const bool copy = InputFiles::Current() != nullptr && InputFiles::Current()->copies();
+  void* const mapping =
+      copy ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+           : mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (mapping == MAP_FAILED) return ReadError(path);
+  char* const start = static_cast<char*>(mapping);
+  std::shared_ptr<const MappedFile> file(new MappedFile(path, info, {start, size}));
+  if (copy) {
+    WithHugePages(start, size);
+    INLET_RETURN_IF_ERROR(ReadWhole(descriptor, path, start, size));
   }
-  return std::shared_ptr<const MappedFile>(new MappedFile(path, info, bytes));
+  return file;
 }
 
 absl::StatusOr<int> MappedFile::Reopen() const {

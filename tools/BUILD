@@ -2,6 +2,11 @@ load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
 package(default_visibility = ["//tools:__subpackages__"])
 
+exports_files(
+    ["package/bundle_libraries.sh"],
+    visibility = ["//tools/python:__pkg__"],
+)
+
 cc_library(
     name = "exporter",
     hdrs = ["exporter.h"],
@@ -25,17 +30,25 @@ cc_library(
     ],
 )
 
-# Link this with custom operators for a tool of your own.
+# The tool with all its formats, for `main` and for Python.
 cc_library(
-    name = "main",
-    srcs = ["main.cc"],
-    visibility = ["//visibility:public"],
+    name = "program",
+    srcs = ["program.cc"],
+    hdrs = ["program.h"],
     deps = [
         "//frontend/keras",
         "//frontend/tfjs",
         "//tools/cli",
         "@com_google_absl//absl/strings",
     ],
+)
+
+# Link this with custom operators for a tool of your own.
+cc_library(
+    name = "main",
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [":program"],
 )
 
 cc_binary(
@@ -54,7 +67,10 @@ genrule(
     outs = ["inlet.tar.gz"],
     cmd = "$(location package/make_package.sh) $@ $(location :inlet) $(location package/completion.bash) $(location //:LICENSE)",
     tags = ["manual"],
-    tools = ["package/make_package.sh"],
+    tools = [
+        "package/bundle_libraries.sh",
+        "package/make_package.sh",
+    ],
     visibility = ["//visibility:public"],
 )
 

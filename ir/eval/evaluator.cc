@@ -101,6 +101,10 @@ absl::Status Evaluator::SetVariable(std::string_view name, Tensor value) {
   return absl::OkStatus();
 }
 
+void Evaluator::SetInterruptCheck(std::function<absl::Status()> check) {
+  impl_->machine.SetInterruptCheck(std::move(check));
+}
+
 absl::StatusOr<std::vector<Tensor>> Evaluator::Run(std::vector<Tensor> inputs) {
   const Module& module = impl_->module;
   INLET_REQUIRE(module.level() == Level::kCore, "only a module at level core can run");

@@ -106,6 +106,7 @@ class Machine::Call final : public KernelContext {
   }
 
   absl::Status CountTrip() override {
+    if (machine_.interrupt_) INLET_RETURN_IF_ERROR(machine_.interrupt_());
     const Limits& limits = machine_.limits_;
     const int64_t limit = machine_.folding_ != nullptr ? limits.max_folded_trips : limits.max_trips;
     if (machine_.trips_++ < limit) return absl::OkStatus();
@@ -228,6 +229,7 @@ absl::StatusOr<std::vector<Tensor>> Machine::RunOp(const OpDef& op,
 }
 
 absl::Status Machine::RunStep(const Schedule::Step& step) {
+  if (interrupt_) INLET_RETURN_IF_ERROR(interrupt_());
   const OpDef& op = step.node->op();
   INLET_REQUIRE(folding_ == nullptr || (!op.Has(kEffect) && !op.Has(kNondeterministic)),
                 "cannot be folded");

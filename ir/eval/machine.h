@@ -2,7 +2,9 @@
 #define INLET_IR_EVAL_MACHINE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -20,6 +22,7 @@ class Machine {
 
   // From now on, runs only what may be folded, within the limits on that and the module's budget.
   void FoldFor(Module& module);
+  void SetInterruptCheck(std::function<absl::Status()> check) { interrupt_ = std::move(check); }
 
   // Fails if the schedule needs a value from outside that is not a constant.
   absl::Status Load(const Schedule& schedule);
@@ -42,6 +45,7 @@ class Machine {
   Limits limits_;
   uint64_t random_;
   Module* folding_ = nullptr;
+  std::function<absl::Status()> interrupt_;
   int64_t trips_ = 0;
   absl::flat_hash_map<const Node*, std::shared_ptr<void>> memos_;
   std::vector<Tensor> slots_;

@@ -7,7 +7,6 @@
 namespace inlet::cli {
 namespace {
 
-constexpr std::string_view kVersion = "inlet 0.1.0\n";
 constexpr int kRefused = 1;
 constexpr int kWrongUse = 2;
 
@@ -21,7 +20,7 @@ absl::Status Print(Session& session, std::string_view text) {
 absl::Status Dispatch(Session& session) {
   const Options& options = session.options;
   if (options.help) return Print(session, Help(options.command));
-  if (options.version) return Print(session, kVersion);
+  if (options.version) return Print(session, absl::StrCat("inlet ", kVersion, "\n"));
   if (options.command == kImport) return ImportCommand(session);
   if (options.command == kRun) return RunCommand(session);
   if (options.command == kInspect) return InspectCommand(session);

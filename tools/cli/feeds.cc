@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "ir/hint.h"
 #include "ir/status.h"
 #include "support/mapped_file.h"
 #include "support/npy.h"
@@ -22,10 +23,10 @@ struct Slot {
   std::string_view name;
   const Type* type;
   const Variable* variable = nullptr;  // Null for an input.
-  const Tensor* value = nullptr;
+  const Feed* feed = nullptr;
 
   bool lacks_value() const {
-    return value == nullptr && (variable == nullptr || (variable->argument && !variable->stored));
+    return feed == nullptr && (variable == nullptr || (variable->argument && !variable->stored));
   }
 };
 
@@ -51,11 +52,13 @@ absl::StatusOr<std::vector<Slot>> FillSlots(const Module& module, const std::vec
       Suggester suggester(feed.name);
       for (const Slot& each : slots) suggester.Consider(absl::StripSuffix(each.name, ":0"));
       const std::string hint = suggester.Hint();
-      return Invalid("--feeds: ", Quoted(feed.name), " is neither an input nor a parameter",
-                     hint.empty() ? "; --inputs or --keep-variables may make it one" : hint);
+      return Invalid("the feed ", Quoted(feed.name), " is neither an input nor a parameter",
+                     hint.empty() ? Diagnostic("; ", Hint{Option::kInputs}, " or ",
+                                               Hint{Option::kKeepVariables}, " may make it one")
+                                  : Diagnostic(hint));
     }
-    INLET_REQUIRE(slot->value == nullptr, "--feeds: ", Quoted(slot->name), " is fed twice");
-    slot->value = &feed.value;
+    INLET_REQUIRE(slot->feed == nullptr, Quoted(slot->name), " is fed twice");
+    slot->feed = &feed;
   }
   return slots;
 }
@@ -66,23 +69,25 @@ class RandomTensors {
  public:
   RandomTensors(uint64_t seed, const std::vector<Slot>& slots) : bits_(seed) {
     for (const Slot& slot : slots) {
-      if (slot.value == nullptr) continue;
-      for (int axis = 0; axis < slot.value->rank(); ++axis) {
-        if (slot.type->dim(axis).is_symbol()) sizes_[slot.type->dim(axis)] = slot.value->dim(axis);
+      if (slot.feed == nullptr) continue;
+      const Tensor& value = slot.feed->value;
+      for (int axis = 0; axis < value.rank(); ++axis) {
+        if (slot.type->dim(axis).is_symbol()) sizes_[slot.type->dim(axis)] = value.dim(axis);
       }
     }
   }
 
   // A size that no feed tells is 1.
   absl::StatusOr<Tensor> Make(const Type& type, const Limits& limits) {
-    INLET_REQUIRE(type.has_rank(), "its rank is unknown; feed it, or give it a shape in --inputs");
+    INLET_REQUIRE(type.has_rank(), "its rank is unknown; feed it, or give it a shape in ",
+                  Hint{Option::kInputs});
     Shape shape;
     for (const Dim dim : type.dims()) {
       shape.push_back(dim.is_static() ? dim.value() : sizes_.try_emplace(dim, 1).first->second);
     }
     const std::optional<int64_t> count = ElementCount(shape);
     INLET_REQUIRE(count && *count * ByteSize(type.dtype()) <= limits.max_allocated_bytes, type,
-                  " is larger than --max-allocated-bytes");
+                  " is past the limit of ", limits.max_allocated_bytes, " bytes for one tensor");
     INLET_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype(), shape));
     if (type.dtype() == DType::kString) {
       for (String& text : tensor.mutable_data<String>()) text = String(absl::StrCat(bits_() & 1));
@@ -150,21 +155,26 @@ absl::StatusOr<std::vector<Feed>> ReadFeeds(std::string_view list) {
   return feeds;
 }
 
-absl::Status CheckFeedNames(const Module& module, const std::vector<Feed>& feeds) {
-  return FillSlots(module, feeds).status();
+absl::StatusOr<std::vector<DType>> FeedDTypes(const Module& module,
+                                              const std::vector<Feed>& feeds) {
+  INLET_ASSIGN_OR_RETURN(const std::vector<Slot> slots, FillSlots(module, feeds));
+  std::vector<DType> dtypes(feeds.size());
+  for (const Slot& slot : slots) {
+    if (slot.feed != nullptr) dtypes[slot.feed - feeds.data()] = slot.type->dtype();
+  }
+  return dtypes;
 }
 
-absl::StatusOr<std::vector<Tensor>> BindFeeds(const Module& module, const std::vector<Feed>& feeds,
-                                              std::optional<uint64_t> seed, Evaluator& evaluator,
-                                              Console& console) {
+absl::StatusOr<BoundFeeds> BindFeeds(const Module& module, const std::vector<Feed>& feeds,
+                                     std::optional<uint64_t> seed, Evaluator& evaluator) {
   INLET_ASSIGN_OR_RETURN(const std::vector<Slot> slots, FillSlots(module, feeds));
   RandomTensors random(seed.value_or(0), slots);
   std::vector<Tensor> inputs;
   std::vector<std::string> unfed;
   for (const Slot& slot : slots) {
     Tensor value;
-    if (slot.value != nullptr) {
-      value = WithAxesOf(*slot.type, *slot.value);
+    if (slot.feed != nullptr) {
+      value = WithAxesOf(*slot.type, slot.feed->value);
     } else if (!slot.lacks_value()) {
       continue;
     } else if (seed) {
@@ -182,20 +192,13 @@ absl::StatusOr<std::vector<Tensor>> BindFeeds(const Module& module, const std::v
       INLET_RETURN_IF_ERROR(evaluator.SetVariable(slot.name, std::move(value)));
     }
   }
-  if (unfed.empty()) return inputs;
 
   constexpr size_t kMostNames = 8;
   if (unfed.size() > kMostNames) {
     unfed[kMostNames - 1] = absl::StrCat("and ", unfed.size() - kMostNames + 1, " more");
     unfed.resize(kMostNames);
   }
-  const std::string names = absl::StrJoin(unfed, ", ");
-  INLET_REQUIRE(
-      seed, "no value for ", names,
-      "; add --feeds=NAME=FILE.npy (FILE.json for strings), or --seed=N for random values");
-  console.Note(absl::StrCat("using random values (--seed=", *seed, ") for ", names,
-                            "; --feeds gives real ones, and --inputs other sizes"));
-  return inputs;
+  return BoundFeeds{std::move(inputs), absl::StrJoin(unfed, ", ")};
 }
 
 }  // namespace inlet::cli

@@ -10,7 +10,6 @@
 #include "absl/status/statusor.h"
 #include "ir/evaluator.h"
 #include "ir/module.h"
-#include "tools/cli/console.h"
 
 namespace inlet::cli {
 
@@ -27,14 +26,19 @@ struct Feed {
 // Reads the files of "NAME=FILE.npy,...".
 absl::StatusOr<std::vector<Feed>> ReadFeeds(std::string_view list);
 
-// Fails unless each feed names an input or a variable of its own.
-absl::Status CheckFeedNames(const Module& module, const std::vector<Feed>& feeds);
+// The dtype that each feed must have. Fails unless each names an input or a variable of its own.
+absl::StatusOr<std::vector<DType>> FeedDTypes(const Module& module, const std::vector<Feed>& feeds);
 
-// Returns a tensor for each input, and gives `evaluator` those for variables. With a seed, whatever
+struct BoundFeeds {
+  std::vector<Tensor> inputs;
+  // What needed a value and had no feed, in words. `inputs` lacks those unless there was a seed.
+  std::string unfed;
+};
+
+// Finds a tensor for each input, and gives `evaluator` those for variables. With a seed, whatever
 // has no value gets a random one.
-absl::StatusOr<std::vector<Tensor>> BindFeeds(const Module& module, const std::vector<Feed>& feeds,
-                                              std::optional<uint64_t> seed, Evaluator& evaluator,
-                                              Console& console);
+absl::StatusOr<BoundFeeds> BindFeeds(const Module& module, const std::vector<Feed>& feeds,
+                                     std::optional<uint64_t> seed, Evaluator& evaluator);
 
 }  // namespace inlet::cli
 

@@ -10,7 +10,15 @@
 namespace inlet::cli {
 namespace {
 
-std::string Flag(Option option) {
+// Names come from the model, and the user will paste them into a shell.
+std::string ShellQuoted(const std::string& word) {
+  if (Printable(word) != word) return absl::StrCat("$'", absl::CEscape(word), "'");
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
+}
+
+}  // namespace
+
+std::string FlagOf(Option option) {
   switch (option) {
     case Option::kInputs:
       return "--inputs";
@@ -36,24 +44,16 @@ std::string Flag(Option option) {
   return "";
 }
 
-// Names come from the model, and the user will paste them into a shell.
-std::string ShellQuoted(const std::string& word) {
-  if (Printable(word) != word) return absl::StrCat("$'", absl::CEscape(word), "'");
-  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}}), "'");
-}
-
-}  // namespace
-
 std::string WithFlags(const Diagnostic& diagnostic) {
   return diagnostic.Spell([](const Hint& hint) {
-    return Flag(hint.option) + (hint.value ? "=" + ShellQuoted(*hint.value) : "");
+    return FlagOf(hint.option) + (hint.value ? "=" + ShellQuoted(*hint.value) : "");
   });
 }
 
 std::vector<std::string> SuggestedCommand(const std::string& model, const Inspection& inspection) {
   std::vector<std::string> words = {"inlet", "import", model};
   for (const Hint& hint : inspection.import_options) {
-    words.push_back(Flag(hint.option) + (hint.value ? "=" + *hint.value : ""));
+    words.push_back(FlagOf(hint.option) + (hint.value ? "=" + *hint.value : ""));
   }
   return words;
 }

@@ -10,6 +10,9 @@
 // Turns the library's hints into flags.
 namespace inlet::cli {
 
+// Such as "--keep-variables".
+std::string FlagOf(Option option);
+
 // The text, with each hint as a flag that can be pasted into a shell.
 std::string WithFlags(const Diagnostic& diagnostic);
 

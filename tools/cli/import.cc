@@ -1,3 +1,6 @@
+#include "tools/cli/import.h"
+
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -10,14 +13,12 @@
 #include "tools/text/export.h"
 
 namespace inlet::cli {
-namespace {
 
-// Null for the summary.
-std::unique_ptr<Exporter> ChooseExporter(Session& session) {
-  const Options& options = session.options;
+std::unique_ptr<Exporter> ChooseExporter(const Options& options,
+                                         const std::function<void(const Diagnostic&)>& note) {
   if (options.emit == "onnx") {
     onnx::ExportOptions onnx = options.onnx;
-    onnx.note = [&](const Diagnostic& note) { session.console.Note(note); };
+    onnx.note = note;
     return std::make_unique<onnx::OnnxExporter>(std::move(onnx));
   }
   if (options.emit == "text") return std::make_unique<TextExporter>();
@@ -33,12 +34,11 @@ void AddPassesOf(const Exporter& exporter, LoadOptions& load) {
   load.layout = passes.layout;
 }
 
-}  // namespace
-
 absl::Status ImportCommand(Session& session) {
   Options& options = session.options;
-  INLET_ASSIGN_OR_RETURN(const ModelSignature selection, session.Selection());
-  const std::unique_ptr<Exporter> exporter = ChooseExporter(session);
+  INLET_ASSIGN_OR_RETURN(const ModelSignature selection, SelectionOf(session.options));
+  const std::unique_ptr<Exporter> exporter =
+      ChooseExporter(options, std::bind_front(&Console::Note, &session.console));
   if (exporter != nullptr) AddPassesOf(*exporter, options.load);
   INLET_ASSIGN_OR_RETURN(const Module* module, session.Load(selection));
   return session.Emit(options.out, [&](OutputFile& out, Painter paint) {

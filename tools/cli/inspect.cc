@@ -115,7 +115,7 @@ void WriteText(const Inspection& found, const Options& options, Report& report) 
 
 absl::Status InspectCommand(Session& session) {
   const Options& options = session.options;
-  INLET_ASSIGN_OR_RETURN(const ModelSignature selection, session.Selection());
+  INLET_ASSIGN_OR_RETURN(const ModelSignature selection, SelectionOf(session.options));
   INLET_ASSIGN_OR_RETURN(const Inspection found, session.Inspect(selection));
   return session.Emit(options.out, [&](OutputFile& out, Painter paint) {
     if (options.emit == "json") {

@@ -70,7 +70,7 @@ Json CoreOperatorJson(const OpDef& op) {
 
 }  // namespace
 
-void WriteJson(const Inspection& inspection, const std::string& model, OutputFile& out) {
+void WriteJson(const Inspection& inspection, const std::string& model, Sink& out) {
   const Json json = {{"file", inspection.file},
                      {"container", inspection.container},
                      {"encoding", inspection.is_text ? "text" : "binary"},

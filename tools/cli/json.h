@@ -11,7 +11,7 @@
 // The JSON that `inspect` and `ops` print.
 namespace inlet::cli {
 
-void WriteJson(const Inspection& inspection, const std::string& model, OutputFile& out);
+void WriteJson(const Inspection& inspection, const std::string& model, Sink& out);
 void WriteJson(const std::vector<const OpDef*>& operators, OutputFile& out);
 void WriteJson(const OperatorList& list, OutputFile& out);
 

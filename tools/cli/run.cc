@@ -33,9 +33,9 @@ std::string FindResult(const std::string& folder, size_t index, bool likely_json
 
 // Without --inputs, feeds tell what the file cannot: an input's rank, or a tensor to cut at.
 absl::StatusOr<const Module*> LoadFor(const std::vector<Feed>& feeds, Session& session) {
-  INLET_ASSIGN_OR_RETURN(ModelSignature selection, session.Selection());
+  INLET_ASSIGN_OR_RETURN(ModelSignature selection, SelectionOf(session.options));
   absl::StatusOr<const Module*> module = session.Load(selection);
-  absl::Status refusal = module.ok() ? CheckFeedNames(**module, feeds) : module.status();
+  absl::Status refusal = module.ok() ? FeedDTypes(**module, feeds).status() : module.status();
   if (refusal.ok() || feeds.empty() || !selection.inputs.empty()) return module;
 
   for (const Feed& feed : feeds) {
@@ -123,11 +123,17 @@ absl::Status RunCommand(Session& session) {
   // Someone who feeds some inputs has more likely forgotten the others than wants them random.
   const std::optional<uint64_t> seed = feeds.empty() ? options.seed.value_or(0) : options.seed;
   Evaluator evaluator(*module, seed.value_or(0));
-  INLET_ASSIGN_OR_RETURN(std::vector<Tensor> inputs,
-                         BindFeeds(*module, feeds, seed, evaluator, session.console));
+  INLET_ASSIGN_OR_RETURN(BoundFeeds bound, BindFeeds(*module, feeds, seed, evaluator));
+  if (!bound.unfed.empty()) {
+    INLET_REQUIRE(
+        seed, "no value for ", bound.unfed,
+        "; add --feeds=NAME=FILE.npy (FILE.json for strings), or --seed=N for random values");
+    session.console.Note(absl::StrCat("using random values (--seed=", *seed, ") for ", bound.unfed,
+                                      "; --feeds gives real ones, and --inputs other sizes"));
+  }
   std::vector<Tensor> results;
   INLET_RETURN_IF_ERROR(session.Stage("evaluate", [&] {
-    INLET_ASSIGN_OR_RETURN(results, evaluator.Run(std::move(inputs)));
+    INLET_ASSIGN_OR_RETURN(results, evaluator.Run(std::move(bound.inputs)));
     return absl::OkStatus();
   }));
   if (!options.out.empty()) {

@@ -16,7 +16,7 @@ absl::Status Store(std::string_view flag, absl::StatusOr<T> parsed, T& field) {
 
 }  // namespace
 
-absl::StatusOr<ModelSignature> Session::Selection() const {
+absl::StatusOr<ModelSignature> SelectionOf(const Options& options) {
   ModelSignature selection{
       .key = options.signature, .tags = options.tags, .checkpoint = options.checkpoint};
   INLET_RETURN_IF_ERROR(Store("--inputs", ParseTensorSpecs(options.inputs), selection.inputs));

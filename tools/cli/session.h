@@ -19,14 +19,15 @@
 
 namespace inlet::cli {
 
+// The part of the model that the flags select.
+absl::StatusOr<ModelSignature> SelectionOf(const Options& options);
+
 // What the commands share. It owns the module, so that `main` can exit without taking that apart.
 class Session {
  public:
   // Descriptors for results and for messages.
   Session(int out, int err) : console(err), out_(out) {}
 
-  // The part of the model that the flags select.
-  absl::StatusOr<ModelSignature> Selection() const;
   // Imports the model, which may be in inlet's text form. It lives until the next call.
   absl::StatusOr<const Module*> Load(const ModelSignature& selection);
   absl::StatusOr<Inspection> Inspect(const ModelSignature& selection);

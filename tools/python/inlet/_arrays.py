@@ -1,0 +1,74 @@
+"""The half of arrays.cc that needs NumPy. It is imported when the first array is."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from inlet._messages import InvalidError
+from inlet._native import Storage
+
+# NumPy has no bfloat16, and saves that of ml_dtypes as this.
+_BFLOAT16 = np.dtype("V2")
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    return _BFLOAT16 if name == "bfloat16" else np.dtype(name)
+
+
+def name_of(dtype: DTypeLike) -> str:
+    dtype = np.dtype(dtype)
+    if dtype.kind in "OSTU":
+        return "string"
+    return "bfloat16" if dtype.name == "void16" and dtype.names is None else dtype.name
+
+
+def of_storage(storage: Storage) -> NDArray[Any]:
+    return np.asarray(storage)
+
+
+def of_strings(stored: list[bytes], shape: tuple[int, ...], read_only: bool) -> NDArray[Any]:
+    array = np.array(stored, dtype=object)
+    if array.size < np.prod(shape):
+        return np.broadcast_to(array, shape)
+    array = array.reshape(shape)
+    array.flags.writeable = not read_only
+    return array
+
+
+def to_storage(value: ArrayLike, wanted: str) -> Storage:
+    """If the value cannot have the wanted dtype it keeps its own, and the run says so."""
+    # NumPy's own strings would lose the null characters at their ends.
+    as_objects = wanted == "string" and not isinstance(value, np.ndarray)
+    array = np.asarray(value, dtype=object if as_objects else None)
+    if name_of(array.dtype) == "string":
+        return Storage.of_strings(array.shape, [_encoded(item) for item in array.ravel().tolist()])
+    if array.dtype.kind not in "biufc" and name_of(array.dtype) != "bfloat16":
+        raise InvalidError(f"an array of {array.dtype} cannot be fed")
+    if wanted not in ("string", "bfloat16", "unknown"):
+        array = _converted(array, np.dtype(wanted))
+    native = array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
+    return Storage.of_numbers(name_of(array.dtype), array.shape, native.ravel().view(np.uint8))
+
+
+def _encoded(item: object) -> bytes:
+    if isinstance(item, str):
+        return item.encode("utf-8", "surrogateescape")
+    if not isinstance(item, bytes):
+        raise InvalidError(f"a feed of strings holds {item!r}, which is neither str nor bytes")
+    return item
+
+
+def _converted(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Floats may be rounded, but an integer must keep its value, and a float never becomes one."""
+    if array.dtype == dtype:
+        return array
+    if array.size == 0:
+        return np.empty(array.shape, dtype)
+    if dtype.kind in "fc" and np.can_cast(array.dtype, dtype, "same_kind"):
+        return array.astype(dtype)
+    if dtype.kind in "iu" and array.dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        if limits.min <= int(array.min()) and int(array.max()) <= limits.max:
+            return array.astype(dtype)
+    return array
