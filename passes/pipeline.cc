@@ -27,6 +27,7 @@ constexpr BuiltInPass kRemoveDeadValues = {"remove-dead-values", RemoveDeadValue
 constexpr BuiltInPass kMergeDuplicates = {"merge-duplicates", MergeDuplicates};
 constexpr BuiltInPass kSimplify = {"simplify", Simplify};
 constexpr BuiltInPass kFoldWeights = {"fold-weights", FoldWeights};
+constexpr BuiltInPass kFoldUniform = {"fold-uniform", FoldUniformTensors};
 constexpr BuiltInPass kDequantize = {"dequantize", RemoveQuantization};
 constexpr BuiltInPass kToNchw = {"layout-nchw", MoveChannelsFirst};
 constexpr BuiltInPass kToNhwc = {"layout-nhwc", MoveChannelsLast};
@@ -42,13 +43,17 @@ constexpr BuiltInPass kOptimizingPasses[] = {
     {"fuse-reversals", FuseReversals},
     {"batch-loop-inputs", BatchLoopInputs},
     {"recognize-activations", RecognizeActivations},
+    {"recognize-group-norm", RecognizeGroupNorm},
     {"recognize-layer-norm", RecognizeLayerNorm},
+    {"recognize-rms-norm", RecognizeRmsNorm},
     {"fuse-scales", FuseScales},
+    {"delay-squeezes", DelaySqueezes},
     {"recognize-attention", RecognizeAttention},
 };
 
-constexpr BuiltInPass kOtherPasses[] = {
-    kToNchw, kToNhwc, kFoldWeights, kDequantize, {"dequantize-weights", DequantizeWeights}};
+constexpr BuiltInPass kOtherPasses[] = {kToNchw,      kToNhwc,
+                                        kFoldUniform, kFoldWeights,
+                                        kDequantize,  {"dequantize-weights", DequantizeWeights}};
 
 // A hash of the graph's structure and types, which reads no large weights.
 size_t Fingerprint(const Region& region) {
@@ -201,7 +206,8 @@ absl::Status RunPipeline(Module& module, const PipelineOptions& options) {
   bool changed = false;
   if (options.optimize) {
     // Weights must be constants before anything can be fused into them.
-    if (driver.RunOnce(kFoldWeights)) driver.RunToFixedPoint();
+    const bool folded_uniform = driver.RunOnce(kFoldUniform);
+    if (driver.RunOnce(kFoldWeights) || folded_uniform) driver.RunToFixedPoint();
     for (const BuiltInPass& pass : kOptimizingPasses) changed |= driver.RunOnce(pass);
   }
   if (options.layout != Layout::kUnchanged) {

@@ -9,6 +9,7 @@
 #include "gtest/gtest.h"
 #include "ir/evaluator.h"
 #include "ops/composite/composites.h"
+#include "ops/composite/layers.h"
 #include "passes/test_util.h"
 #include "tests/onnxruntime.h"
 #include "tools/onnx/export.h"
@@ -106,6 +107,30 @@ TEST(OnnxPrecisionTest, KeepsRoundingsThatDecide) {
   }
   Check("float16 before a step", kFloat16, {1023, 1022},
         [](core::Builder& b, Value x) { return b.Floor(b.Add(x, 1.875)); });
+}
+
+TEST(OnnxPrecisionTest, ComputesLayersInEveryOpset) {
+  const Tensor x =
+      Tensor::FromDoubles(kFloat32, {1, 4, 2}, {-4, -2.5, -1, 0.5, 1000, 1001, 1003, 1002});
+  for (const auto* layer : {&composite::kHardSigmoid, &composite::kHardSwish, &composite::kPrelu,
+                            &composite::kRmsNorm, &composite::kGroupNorm}) {
+    SCOPED_TRACE(layer->name);
+    Module module(Level::kCore);
+    core::Builder b(module);
+    Values operands = {module.AddInput("x", Type::Of(x))};
+    const Value two = b.Const(Tensor::FromDoubles(kFloat32, {2}, {0.5, -3}));
+    const Value four = b.Const(Tensor::FromDoubles(kFloat32, {4}, {1, 2, 3, 5}));
+    Attributes attributes;
+    if (layer == &composite::kHardSigmoid) attributes = {{"alpha", 0.25}};
+    if (layer == &composite::kRmsNorm) attributes = {{"axis", 2}, {"epsilon", 0.01}};
+    if (layer == &composite::kRmsNorm || layer == &composite::kPrelu) operands.push_back(two);
+    if (layer == &composite::kGroupNorm) {
+      attributes = {{"axis", 1}, {"groups", 2}, {"epsilon", 0.01}};
+      operands.insert(operands.end(), {four, four});
+    }
+    module.SetOutputs({"y"}, {composite::Apply1(b, *layer, operands, attributes)});
+    for (const int opset : {13, 14, 21}) ExpectEvaluatorsResult(module, {x}, opset);
+  }
 }
 
 TEST(OnnxPrecisionTest, ReshapesEmptyTensorsInEveryOpset) {

@@ -105,6 +105,15 @@ TEST(QuantizedOnnxTest, Pairs) {
       "Floor");
 }
 
+TEST(QuantizedOnnxTest, OperatorsWithInexactKernels) {
+  Check("softmax",
+        [](Model& m, Value x) { return m.Pair(m.Softmax(m.Pair(x, {kInputScale})), {0.0011}); });
+  Check("resize", [](Model& m, Value x) {
+    const Value larger = m.Resize(m.Pair(x, {kInputScale}), {27, 27}, "linear", "asymmetric");
+    return m.Pair(larger, {kInputScale});
+  });
+}
+
 TEST(QuantizedOnnxTest, Convolutions) {
   const Shape filter = {3, 3, kChannels, kChannels};
   const Numbers scales = PerChannel(1.0 / 128, 1.0 / 1024);

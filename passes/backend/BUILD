@@ -48,6 +48,7 @@ cc_test(
     deps = [
         ":backend",
         "//ir",
+        "//ops/composite",
         "//passes:test_util",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",

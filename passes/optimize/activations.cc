@@ -1,6 +1,9 @@
+#include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "ops/composite/composites.h"
+#include "ops/composite/layers.h"
 #include "passes/optimize/formula.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
@@ -74,7 +77,120 @@ Value RecognizeGate(Node& node, Rewriter& r) {
   return {};
 }
 
-constexpr Pattern kPatterns[] = {{&core::kMul, RecognizeGate}, {&core::kDiv, RecognizeGate}};
+// height * hard_sigmoid(x), with the slope `alpha`.
+struct Ramp {
+  Value x;
+  double alpha = 0;
+  double height = 1;
+};
+
+// clamp(x + 3, 0, 6) has the slope 1/6 and the height 6.
+std::optional<Ramp> AsRamp(Value value) {
+  if (const auto gate = value.DefinedBy<composite::HardSigmoid>()) {
+    return Ramp{gate->x(), gate->alpha()};
+  }
+  const auto clamp = value.DefinedBy<core::Clamp>();
+  if (!clamp || ScalarValue(clamp->low()) != 0) return std::nullopt;
+  const double height = ScalarValue(clamp->high()).value_or(0);
+  const Term outer = AsProduct(clamp->x());
+  const Node* add = outer.Only(core::kAdd);
+  for (int i = 0; add != nullptr && height > 0 && i < 2; ++i) {
+    const Term offset = {outer.coefficient * ScalarValue(add->operand(i)).value_or(0)};
+    Term inner = AsProduct(add->operand(1 - i));
+    if (inner.factors.size() != 1 || !add->operand(1 - i).has_one_use()) {
+      inner = {1, {add->operand(1 - i)}};
+    }
+    const Term slope = {outer.coefficient * inner.coefficient / height};
+    if (!offset.Has(height / 2, value.dtype()) || !std::isnormal(slope.coefficient)) continue;
+    const bool is_sixth = slope.Has(1.0 / 6, value.dtype());
+    return Ramp{inner.factors[0], is_sixth ? 1.0 / 6 : slope.coefficient, height};
+  }
+  return std::nullopt;
+}
+
+Value RecognizeRamp(Node& node, Rewriter& r) {
+  const DType dtype = node.result().dtype();
+  if (!IsFloat(dtype)) return {};
+  const Term product = AsProduct(node.result());
+  for (const Value factor : product.factors) {
+    const std::optional<Ramp> ramp = AsRamp(factor);
+    if (!ramp || !product.Has(1 / ramp->height, dtype) || !SameDims(ramp->x, node.result()))
+      continue;
+    if (product.factors.size() == 1) {
+      return composite::Apply1(r, composite::kHardSigmoid, {ramp->x}, {{"alpha", ramp->alpha}});
+    }
+    if (product.Beside(factor) == ramp->x && ramp->alpha == 1.0 / 6) {
+      return composite::Apply1(r, composite::kHardSwish, {ramp->x});
+    }
+  }
+  return {};
+}
+
+// The x of max(x, 0) or min(x, 0), whichever `op` is; else null.
+Value BesideZero(Value value, const OpDef& op) {
+  const Node& node = *value.node();
+  if (&op == &core::kMax && node.Is(core::kRelu)) return node.operand(0);
+  for (int i = 0; node.Is(op) && i < 2; ++i) {
+    if (ScalarValue(node.operand(i)) == 0) return node.operand(1 - i);
+  }
+  return {};
+}
+
+// The multiple of min(x, 0) that `value` is, or 0.
+double TimesNegativePart(Value value, Value x) {
+  if (BesideZero(value, core::kMin) == x) return 1;
+  const Value inside = BesideZero(value, core::kMax);
+  const Node* neg = inside ? inside.DefinedBy(core::kNeg) : nullptr;
+  if (neg != nullptr && neg->operand(0) == x) return -1;
+  const Node* sub = value.DefinedBy(core::kSub);
+  const Node* abs = sub != nullptr ? sub->operand(1).DefinedBy(core::kAbs) : nullptr;
+  return abs != nullptr && sub->operand(0) == x && abs->operand(0) == x ? 2 : 0;
+}
+
+// The slope is `number`, times `slopes` if there are any.
+Value Rectifier(Rewriter& r, const Node& node, Value x, Value slopes, double number) {
+  if (!IsFloat(x.dtype()) || !SameDims(x, node.result())) return {};
+  if (!slopes) return composite::Apply1(r, composite::kLeakyRelu, {x}, {{"alpha", number}});
+  return composite::Apply1(r, composite::kPrelu, {x, number == 1 ? slopes : r.Mul(slopes, number)});
+}
+
+// relu(x) + alpha * min(x, 0).
+Value RecognizeTwoSlopes(Node& node, Rewriter& r) {
+  const Terms terms = AsSum(node.result());
+  for (int i = 0; terms.size() == 2 && i < 2; ++i) {
+    const Term &positive = terms[i], &negative = terms[1 - i];
+    if (positive.coefficient != 1 || positive.factors.size() != 1 || negative.factors.size() > 2)
+      continue;
+    const Value x = BesideZero(positive.factors[0], core::kMax);
+    for (const Value factor : negative.factors) {
+      const double multiple = x ? TimesNegativePart(factor, x) : 0;
+      if (multiple == 0) continue;
+      return Rectifier(r, node, x, negative.Beside(factor), multiple * negative.coefficient);
+    }
+  }
+  return {};
+}
+
+// select(x < 0, alpha * x, x), or select(0 < x, x, alpha * x).
+Value RecognizeChosenSlope(Node& node, Rewriter& r) {
+  const Node* less = node.operand(0).DefinedBy(core::kLt);
+  for (int i = 0; less != nullptr && i < 2; ++i) {
+    const Value x = less->operand(i);
+    const Node* mul = node.operand(1 + i).DefinedBy(core::kMul);
+    if (ScalarValue(less->operand(1 - i)) != 0 || node.operand(2 - i) != x || mul == nullptr)
+      continue;
+    const Value slopes = Term{1, {mul->operand(0), mul->operand(1)}}.Beside(x);
+    if (slopes) return Rectifier(r, node, x, slopes, 1);
+  }
+  return {};
+}
+
+constexpr Pattern kPatterns[] = {
+    {&core::kMul, RecognizeGate},      {&core::kDiv, RecognizeGate},
+    {&core::kMul, RecognizeRamp},      {&core::kDiv, RecognizeRamp},
+    {&core::kClamp, RecognizeRamp},    {&core::kAdd, RecognizeTwoSlopes},
+    {&core::kSub, RecognizeTwoSlopes}, {&core::kSelect, RecognizeChosenSlope},
+};
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include "passes/optimize/formula.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/quantized.h"
 
 namespace inlet {
 namespace {
@@ -19,7 +20,9 @@ Value SwapOperands(Node& node, Rewriter& r) {
   std::swap(permutation[permutation.size() - 2], permutation.back());
   const core::MatMul matmul(*product);
   // Weights stay on the right, where other patterns look for them.
-  if (!std::ranges::is_sorted(permutation) || matmul.b().constant() != nullptr) return {};
+  if (!std::ranges::is_sorted(permutation) || matmul.b().constant() != nullptr ||
+      AsQuantizedWeight(matmul.b()))
+    return {};
   return r.MatMul(matmul.b(), matmul.a(), !matmul.transpose_b(), !matmul.transpose_a());
 }
 

@@ -76,4 +76,11 @@ std::optional<double> ScalarValue(Value value) {
   return tensor != nullptr && tensor->size() == 1 ? UniformValue(value) : std::nullopt;
 }
 
+Value SquareRoot(Value square) {
+  const Node& node = *square.node();
+  const bool squares = (node.Is(core::kMul) && node.operand(0) == node.operand(1)) ||
+                       (node.Is(core::kPow) && ScalarValue(node.operand(1)) == 2);
+  return squares ? node.operand(0) : Value();
+}
+
 }  // namespace inlet

@@ -31,6 +31,9 @@ Terms AsSum(Value value);
 // A constant with one element.
 std::optional<double> ScalarValue(Value value);
 
+// The x of x * x or pow(x, 2); else null.
+Value SquareRoot(Value square);
+
 }  // namespace inlet
 
 #endif  // INLET_PASSES_OPTIMIZE_FORMULA_H_

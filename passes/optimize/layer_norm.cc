@@ -96,13 +96,6 @@ std::optional<TrailingMean> AsCentred(Value centred) {
   return centres ? mean : std::nullopt;
 }
 
-Value SquareRoot(Value square) {
-  const Node& node = *square.node();
-  const bool squares = (node.Is(core::kMul) && node.operand(0) == node.operand(1)) ||
-                       (node.Is(core::kPow) && ScalarValue(node.operand(1)) == 2);
-  return squares ? node.operand(0) : Value();
-}
-
 // The variance of x plus epsilon, with the `sub` that centres x for it.
 struct Spread {
   LayerNorm norm;

@@ -90,5 +90,20 @@ TEST(Layout, ANodeKeepsOnlyItsOwnOrigin) {
   EXPECT_THAT(last_add.origin().Names(), ElementsAre("add10"));
 }
 
+TEST(DelaySqueezes, JoinsConvolutionsOfOneDimension) {
+  const std::string model = absl::StrCat(R"(
+      input %x: float32[n, 5, 2]
+      %w = const float32[3, 3, 2, 2] ~
+      %c = const float32[5, 1] ~
+      %wide = expand_dims(%x, axes=[1]))",
+                                         Conv("%first", "%wide, %w"), R"(
+      %narrow = squeeze(%first, axes=[1])
+      %r = relu(%narrow)
+      %m = mul(%c, %r)
+      %again = expand_dims(%m, axes=[1]))",
+                                         Conv("%y", "%again, %w"), "output %y");
+  CheckPass("delay-squeezes", {{"relu and mul", model, "expand_dims conv relu mul conv"}});
+}
+
 }  // namespace
 }  // namespace inlet

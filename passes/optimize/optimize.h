@@ -7,16 +7,28 @@
 // The passes that run on request. Each returns whether it changed the graph.
 namespace inlet {
 
-// Moves batch norm, and constant scales and offsets, into the convolution or matmul before them. A
-// large filter is left as mul(filter, scale), for FoldWeights.
+// Moves batch norm, and constant scales and offsets, into the convolution or matmul before them,
+// or past an activation into the one after them. A large filter is left as mul(filter, scale), for
+// FoldWeights.
 absl::StatusOr<bool> FuseScales(Rewriter& rewriter);
 
-// Turns arithmetic into the composites "gelu"(x){approximate} and "silu"(x).
+// Computes what depends only on tensors that hold one number, and drops added zeros.
+absl::StatusOr<bool> FoldUniformTensors(Rewriter& rewriter);
+
+// Moves the squeeze after a convolution of one dimension past element-wise operators, until it
+// cancels the expand_dims before the next one.
+absl::StatusOr<bool> DelaySqueezes(Rewriter& rewriter);
+
+// Turns arithmetic into the composites "gelu", "silu", "hard_sigmoid", "hard_swish" and "prelu".
 absl::StatusOr<bool> RecognizeActivations(Rewriter& rewriter);
 
 // Turns arithmetic into the composite "layer_norm"(x, scale, bias){axis, epsilon}. It normalizes
 // the axes from `axis` to the last, whose sizes are the shape of the scale and of the bias.
 absl::StatusOr<bool> RecognizeLayerNorm(Rewriter& rewriter);
+
+// The same for "rms_norm" and "group_norm".
+absl::StatusOr<bool> RecognizeRmsNorm(Rewriter& rewriter);
+absl::StatusOr<bool> RecognizeGroupNorm(Rewriter& rewriter);
 
 // Moves what is the same on every trip out of a loop, unless it could fail where no trip runs.
 absl::StatusOr<bool> HoistFromLoops(Rewriter& rewriter);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ops/composite/composites.h"
+#include "ops/composite/layers.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/channels.h"
 #include "passes/rewrite/match.h"
@@ -19,6 +20,10 @@ using Numbers = std::vector<double>;
 constexpr double kMaxScale = 1e12;
 constexpr double kMaxOffset = 1e30;
 constexpr int64_t kMaxChannels = 1 << 22;
+// An offset that is added after a long sum, and not before it, cancels that sum's leading digits.
+constexpr double kMaxMovedOffset = 100;
+// More than any way of spelling out a batch norm takes.
+constexpr size_t kMaxSteps = 8;
 
 // Each channel times its scale, plus its offset.
 struct Affine {
@@ -137,14 +142,57 @@ Value BuildLayer(Rewriter& r, const Layer& layer, const Affine& affine) {
              : result;
 }
 
-// `extend` adds what follows `x` to its layer's bias, or returns false. Halves are left alone:
-// their range is too small to move a scale safely.
-Value Fuse(Rewriter& r, Value x, absl::FunctionRef<bool(const Channels&, Affine&)> extend) {
-  const std::optional<Layer> layer = FindLayer(x, r.region());
-  if (!layer) return {};
-  if (x.dtype() != DType::kFloat32 && x.dtype() != DType::kFloat64) {
-    return r.Decline("only float32 and float64 weights are scaled");
+// The operand that `node` scales or shifts, if it is a batch norm or arithmetic with a constant.
+Value ScaledOperand(const Node& node) {
+  if (node.As<composite::BatchNorm>()) return node.operand(0);
+  if (!IsAnyOf(node, {&core::kAdd, &core::kSub, &core::kMul, &core::kDiv})) return {};
+  if (node.operand(0).constant() != nullptr) return node.Is(core::kDiv) ? Value() : node.operand(1);
+  return node.operand(1).constant() != nullptr ? node.operand(0) : Value();
+}
+
+bool ExtendByBatchNorm(composite::BatchNorm norm, const Channels& channels, Affine& affine) {
+  const auto is_per_channel = [&](Value parameter) {
+    return parameter.constant() != nullptr && parameter.dims() == Dims{channels.count()};
+  };
+  if (norm.axis() != channels.axis ||
+      !std::ranges::all_of(norm.node().operands().subspan(1), is_per_channel)) {
+    return false;
   }
+  const Tensor& variance = *norm.variance().constant();
+  const double epsilon = norm.epsilon();
+  affine.Then(core::kSub, *norm.mean().constant());
+  for (int64_t i = 0; i < variance.size(); ++i) {
+    affine.Multiply(i, 1 / std::sqrt(variance.DoubleAt(i) + epsilon));
+  }
+  affine.Then(core::kMul, *norm.scale().constant());
+  affine.Then(core::kAdd, *norm.bias().constant());
+  return true;
+}
+
+// Follows `affine` by a node that has a ScaledOperand, unless that varies along another axis.
+bool Extend(const Node& node, const Channels& channels, Affine& affine) {
+  if (const auto norm = node.As<composite::BatchNorm>())
+    return ExtendByBatchNorm(*norm, channels, affine);
+  const bool constant_first = node.operand(0).constant() != nullptr;
+  const Value constant = node.operand(constant_first ? 0 : 1);
+  if (!channels.Fits(constant)) return false;
+  if (constant_first && node.Is(core::kSub)) {
+    for (size_t i = 0; i < affine.scale.size(); ++i) affine.Multiply(i, -1);
+    affine.Then(core::kAdd, *constant.constant());
+  } else {
+    affine.Then(node.op(), *constant.constant());
+  }
+  return true;
+}
+
+// The range of a half is too small to move a scale safely.
+bool IsWide(Value x) { return x.dtype() == DType::kFloat32 || x.dtype() == DType::kFloat64; }
+
+Value FuseIntoLayerBefore(Node& node, Rewriter& r) {
+  const Value x = ScaledOperand(node);
+  const std::optional<Layer> layer = x ? FindLayer(x, r.region()) : std::nullopt;
+  if (!layer) return {};
+  if (!IsWide(x)) return r.Decline("only float32 and float64 weights are scaled");
   if (layer->bias && layer->bias.constant() == nullptr) {
     return r.Decline("the bias before it is not constant");
   }
@@ -152,51 +200,92 @@ Value Fuse(Rewriter& r, Value x, absl::FunctionRef<bool(const Channels&, Affine&
   if (!count.is_static() || count.value() > kMaxChannels) return {};
   Affine affine(count.value());
   if (layer->bias) affine.Then(core::kAdd, *layer->bias.constant());
-  return extend(layer->channels, affine) ? BuildLayer(r, *layer, affine) : Value();
+  return Extend(node, layer->channels, affine) ? BuildLayer(r, *layer, affine) : Value();
 }
 
-Value FuseArithmetic(Node& node, Rewriter& r) {
-  const bool constant_first = node.operand(0).constant() != nullptr;
-  const Value constant = node.operand(constant_first ? 0 : 1);
-  if (constant.constant() == nullptr || (constant_first && node.Is(core::kDiv))) return {};
-  return Fuse(r, node.operand(constant_first ? 1 : 0),
-              [&](const Channels& channels, Affine& affine) {
-                if (!channels.Fits(constant)) return false;
-                affine.Then(node.op(), *constant.constant());
-                if (constant_first && node.Is(core::kSub)) {
-                  for (size_t i = 0; i < affine.scale.size(); ++i) affine.Multiply(i, -1);
-                }
-                return true;
-              });
+bool IsActivation(const Node& node) {
+  const composite::CompositeDef* definition = composite::DefinitionOf(node);
+  return IsAnyOf(node, {&core::kRelu, &core::kClamp, &core::kTanh, &core::kSigmoid}) ||
+         (definition != nullptr &&
+          (definition->is_elementwise || definition == &composite::kPrelu));
 }
 
-Value FuseBatchNorm(Node& node, Rewriter& r) {
-  const auto norm = node.As<composite::BatchNorm>();
-  if (!norm) return {};
-  return Fuse(r, node.operand(0), [&](const Channels& channels, Affine& affine) {
-    const auto is_per_channel = [&](Value parameter) {
-      return parameter.constant() != nullptr && parameter.dims() == Dims{channels.count()};
-    };
-    if (norm->axis() != channels.axis ||
-        !std::ranges::all_of(node.operands().subspan(1), is_per_channel)) {
-      return false;
-    }
-    const Tensor& variance = *norm->variance().constant();
-    const double epsilon = norm->epsilon();
-    affine.Then(core::kSub, *norm->mean().constant());
-    for (int64_t i = 0; i < variance.size(); ++i) {
-      affine.Multiply(i, 1 / std::sqrt(variance.DoubleAt(i) + epsilon));
-    }
-    affine.Then(core::kMul, *norm->scale().constant());
-    affine.Then(core::kAdd, *norm->bias().constant());
-    return true;
-  });
+bool ReadsPadding(core::Conv conv) {
+  const core::Window window = conv.window();
+  const int first = conv.filter_order() == core::FilterLayout::kOutputFirst ? 2 : 0;
+  for (int i = 0; window.same && i < window.spatial_rank(); ++i) {
+    if (conv.filter().dim(first + i) != 1) return true;
+  }
+  const auto pads = [](int64_t padding) { return padding != 0; };
+  return std::ranges::any_of(window.pad_low, pads) || std::ranges::any_of(window.pad_high, pads);
+}
+
+// What each output channel gains if each input channel is raised by its `offset`.
+Numbers Response(const Tensor& weights, int input_axis, int output_axis, const Numbers& offset) {
+  const auto stride = [&](int axis) {
+    return ElementCount(absl::MakeConstSpan(weights.shape()).subspan(axis + 1)).value_or(1);
+  };
+  const int64_t input_stride = stride(input_axis), output_stride = stride(output_axis);
+  Numbers sums(weights.dim(output_axis));
+  for (int64_t i = 0; i < weights.size(); ++i) {
+    sums[i / output_stride % sums.size()] +=
+        weights.DoubleAt(i) * offset[i / input_stride % offset.size()];
+  }
+  return sums;
+}
+
+// An activation keeps a batch norm from the layer before it. But (x * s + t) @ w is
+// x @ (s * w) + t @ w, so the layer after it can take it.
+Value FuseIntoLayerAfter(Node& layer, Rewriter& r) {
+  const auto conv = layer.As<core::Conv>();
+  const Value weights = layer.operand(1);
+  if (!IsWide(weights) || weights.constant() == nullptr ||
+      (IsWeight(weights) && !weights.has_one_use()) ||
+      (conv ? conv->groups() != 1 : core::MatMul(layer).transpose_a() || weights.rank() != 2)) {
+    return {};
+  }
+  Value x = layer.operand(0);
+  std::vector<const Node*> steps;
+  for (const Node* step = FusibleProducer(x, r.region()); step != nullptr && ScaledOperand(*step);
+       step = FusibleProducer(x, r.region())) {
+    steps.insert(steps.begin(), step);
+    x = ScaledOperand(*step);
+    if (steps.size() > kMaxSteps) return {};
+  }
+  if (steps.empty() || !IsActivation(*x.node()) || !SameDims(x, layer.operand(0))) return {};
+  const Channels channels = {x, conv ? conv->window().channel_axis() : x.rank() - 1};
+  const int output_axis = ChannelAxisOfWeights(layer).value_or(0);
+  const int input_axis = output_axis == 0 ? 1 : output_axis - 1;
+  const int64_t count = weights.constant()->dim(input_axis);
+  if (channels.count() != count || count > kMaxChannels) return {};
+  Affine affine(count);
+  for (const Node* step : steps) {
+    if (!Extend(*step, channels, affine)) return {};
+  }
+  const auto cancels = [](double offset) { return std::abs(offset) > kMaxMovedOffset; };
+  if (!affine.is_tame() || std::ranges::any_of(affine.offset, cancels)) {
+    return r.Decline("a scale or offset before it is too large, or not finite");
+  }
+  if (conv && affine.shifts() && ReadsPadding(*conv)) {
+    return r.Decline("the offset before it does not apply to its padding");
+  }
+  const Value scaled = r.Mul(weights, Along(r, affine.scale, weights, input_axis));
+  Value bias = conv ? conv->bias() : Value();
+  if (affine.shifts()) {
+    const Numbers gain = Response(*weights.constant(), input_axis, output_axis, affine.offset);
+    const Value more = Along(r, gain, x, x.rank() - 1);
+    bias = bias ? r.Add(bias, more) : more;
+  }
+  if (conv) return r.Conv(x, scaled, conv->window(), 1, bias, conv->filter_order());
+  const Value product = r.Apply1(layer.op(), {x, scaled}, layer.attrs());
+  return bias ? r.Add(product, bias) : product;
 }
 
 constexpr Pattern kPatterns[] = {
-    {&core::kAdd, FuseArithmetic},      {&core::kSub, FuseArithmetic},
-    {&core::kMul, FuseArithmetic},      {&core::kDiv, FuseArithmetic},
-    {&core::kComposite, FuseBatchNorm},
+    {&core::kAdd, FuseIntoLayerBefore},       {&core::kSub, FuseIntoLayerBefore},
+    {&core::kMul, FuseIntoLayerBefore},       {&core::kDiv, FuseIntoLayerBefore},
+    {&core::kComposite, FuseIntoLayerBefore}, {&core::kConv, FuseIntoLayerAfter},
+    {&core::kMatMul, FuseIntoLayerAfter},
 };
 
 }  // namespace

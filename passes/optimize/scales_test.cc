@@ -80,5 +80,28 @@ TEST(FuseScales, LeavesSharedWeightsAndSaysWhy) {
       log, HasSubstr("declined to rewrite node 'first' (mul): the weights before it are shared"));
 }
 
+TEST(FuseScales, PastAnActivationIntoTheLayerAfter) {
+  const auto model = [](std::string_view offset, std::string_view layer) {
+    return AfterConv(absl::StrCat("%r = tanh(%conv)\n%m = mul(%r, %c)\n%k = const float32[4] ",
+                                  offset, "\n%a = sub(%k, %m)\n", layer));
+  };
+  constexpr std::string_view kDense = R"(%v = const float32[3, 4] ~
+      %b = const float32[3] ~
+      %p = matmul(%a, %v, transpose_a=false, transpose_b=true)
+      %y = add(%p, %b))";
+  const std::string padded = "%v = const float32[3, 3, 4, 2] ~" + Conv("%y", "%a, %v");
+  CheckPass("fuse-scales",
+            {
+                {"dense", model("~", kDense), "conv tanh matmul add"},
+                {"not a large offset", model("{500.0}", kDense), "conv tanh mul sub matmul add"},
+                {"without padding", model("~", R"(%v = const float32[4, 4, 2, 2] ~
+           %y = conv(%a, %v, %c, layout="NHWC", filter_layout="OIHW", groups=1, strides=[1, 1],
+                     dilations=[1, 1], pad_low=[0, 0], pad_high=[0, 0]))"),
+                 "conv tanh conv"},
+                {"not an offset before padding", model("~", padded), "conv tanh mul sub conv"},
+                {"a scale before padding", model("{0.0}", padded), "conv tanh conv"},
+            });
+}
+
 }  // namespace
 }  // namespace inlet

@@ -84,5 +84,26 @@ output "y" %0
 )"));
 }
 
+TEST(Simplify, Clamps) {
+  const auto model = [](const std::string& rest) {
+    return R"(
+        input %x: float32[n, 8]
+        %zero = const float32[] {0.0}
+        %one = const float32[] {1.0}
+        %nan = const float32[] {nan}
+        )" +
+           rest + "\noutput %y";
+  };
+  CheckPass("simplify",
+            {
+                {"a capped relu", model("%r = relu(%x)\n%m = min(%r, %one)\n%y = max(%zero, %m)"),
+                 "clamp"},
+                {"bounds that cross", model("%m = max(%x, %one)\n%y = min(%m, %zero)"), "clamp"},
+                {"twice", model("%r = relu(%x)\n%y = max(%r, %zero)"), "relu"},
+                {"NaN", model("%r = relu(%x)\n%y = min(%r, %nan)"), "relu min"},
+                {"shared", model("%r = relu(%x)\n%y = min(%r, %one)\noutput %r"), "relu min"},
+            });
+}
+
 }  // namespace
 }  // namespace inlet

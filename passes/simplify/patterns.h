@@ -10,6 +10,8 @@ namespace inlet {
 absl::Span<const Pattern> FoldingPatterns();
 // Chains of reshapes and transposes, and sizes that symbols have solved.
 absl::Span<const Pattern> ShapePatterns();
+// Chains of relu, min, max and clamp.
+absl::Span<const Pattern> ClampPatterns();
 absl::Span<const Pattern> ControlFlowPatterns();
 // The counters and buffers that loops carry.
 absl::Span<const Pattern> LoopPatterns();

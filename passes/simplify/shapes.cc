@@ -125,6 +125,19 @@ Value TransposeInMatMul(Node& node, Rewriter& r) {
                   b ? !matmul.transpose_b() : matmul.transpose_b());
 }
 
+// A dense layer flattens its input to a matrix, and gives the product those axes back.
+Value UnflattenMatMul(Node& node, Rewriter& r) {
+  const Node* product = FusibleProducer(node.operand(0), node.parent());
+  if (product == nullptr || !product->Is(core::kMatMul) || product->result().rank() != 2) return {};
+  const core::MatMul matmul(*product);
+  const Value x = BeforeView(matmul.a());
+  if (matmul.transpose_a() || x.rank() < 3 || x.dim(-1) != matmul.a().dim(1)) return {};
+  Dims dims = x.dims();
+  dims.back() = product->result().dim(1);
+  if (dims != node.result().dims()) return {};
+  return r.MatMul(x, matmul.b(), false, matmul.transpose_b());
+}
+
 constexpr Pattern kPatterns[] = {
     {&core::kReshape, DropIfSameShape},      {&core::kReshape, MergeViews},
     {&core::kReshape, SolveReshapeTarget},   {&core::kSqueeze, MergeViews},
@@ -133,6 +146,7 @@ constexpr Pattern kPatterns[] = {
     {&core::kEnsureShape, DropIfShapeHolds}, {&core::kSlice, DropWholeSlice},
     {&core::kConcat, DropEmptyParts},        {&core::kTranspose, MergeTransposes},
     {&core::kTranspose, TransposeToView},    {&core::kMatMul, TransposeInMatMul},
+    {&core::kReshape, UnflattenMatMul},      {&core::kExpandDims, UnflattenMatMul},
 };
 
 }  // namespace

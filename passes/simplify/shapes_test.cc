@@ -1,3 +1,5 @@
+#include <string>
+
 #include "gmock/gmock.h"
 #include "passes/test_util.h"
 
@@ -76,6 +78,21 @@ TEST(Simplify, Shapes) {
          output %y)",
                              "transpose matmul", "transpose_a=false"},
                         });
+}
+
+TEST(Simplify, DenseLayers) {
+  const auto dense = [](const std::string& sizes) {
+    return R"(
+        input %x: float32[n, 2, 3, 4]
+        %flat = const int64[2] {-1, 4}
+        %w = const float32[4, 5] ~
+        %rows = reshape(%x, %flat)
+        %p = matmul(%rows, %w, transpose_a=false, transpose_b=false)
+        %sizes = const int64[4] )" +
+           sizes + "\n%y = reshape(%p, %sizes)\noutput %y";
+  };
+  CheckPass("simplify", {{"the same axes", dense("{-1, 2, 3, 5}"), "matmul"},
+                         {"other axes", dense("{-1, 3, 2, 5}"), "reshape matmul reshape"}});
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace inlet {
 absl::StatusOr<bool> Simplify(Rewriter& rewriter) {
   std::vector<Pattern> patterns;
   for (const absl::Span<const Pattern> group :
-       {FoldingPatterns(), ShapePatterns(), ControlFlowPatterns(), LoopPatterns(),
+       {FoldingPatterns(), ShapePatterns(), ClampPatterns(), ControlFlowPatterns(), LoopPatterns(),
         ConvolutionPatterns(), QuantizationPatterns()}) {
     patterns.insert(patterns.end(), group.begin(), group.end());
   }

@@ -289,6 +289,8 @@ bool HasScalesThatKernelsLack(const Node& node) {
          });
 }
 
+bool ReadsDequantized(const Node& node) { return DequantizeBefore(node.operand(0)) != nullptr; }
+
 bool Requantizes(const Node& quantize) {
   const std::optional<Grid> before = GridBefore(quantize.operand(0));
   return before && before != GridOf(quantize);

@@ -19,6 +19,7 @@ Refs UnsignedMatMul(const Op& op);
 
 // These must not be fused. The table of workarounds says why.
 bool HasScalesThatKernelsLack(const Node& node);
+bool ReadsDequantized(const Node& node);
 bool Requantizes(const Node& quantize);
 bool HasWeightsOffTheGrid(const Node& node);
 

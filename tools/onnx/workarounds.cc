@@ -370,6 +370,18 @@ constexpr Workaround kWorkarounds[] = {
     {.fault = "after DequantizeLinear, float weights are rounded, and a bias's scale is not read",
      .covers = HasWeightsOffTheGrid,
      .emit = UnfusedFromInput},
+    {.fault = "the integer kernel of Softmax is off by a level, and overflows for a small scale",
+     .op = &core::kSoftmax,
+     .covers = ReadsDequantized,
+     .emit = UnfusedFromInput},
+    {.fault = "a linear Resize of integers truncates its results",
+     .op = &core::kResize,
+     .covers =
+         [](const Node& node) {
+           return core::Resize(node).method() == core::ResizeMethod::kLinear &&
+                  ReadsDequantized(node);
+         },
+     .emit = UnfusedFromInput},
     {.fault = "SAME_UPPER takes no dilation", .covers = DilatesSame},
     {.fault = "NonMaxSuppression reserves room for the most boxes that it may select",
      .op = &core::kNms,
