@@ -70,5 +70,26 @@ TEST(Legalize, RefusesAMisspeltName) {
               HasSubstr("did you mean 'matmul'?"));
 }
 
+TEST(Legalize, KeepsQuantizationOnlyForATargetThatHasIt) {
+  constexpr std::string_view kText = R"(
+      input %x: float32[n, 2]
+      %s = const float32[] {0.25}
+      %z = const float32[] {1.0}
+      %q = quantize(%x, %s, %z, dtype=int8, low=-128, high=127, rounding="half_even")
+      %d = dequantize(%q, %s, %z)
+      %levels = const int8[2] {-3, 5}
+      %w = dequantize(%levels, %s, %z)
+      %y = mul(%d, %w)
+      output %y)";
+  const auto kept = ParseCore(kText), floats = ParseCore(kText);
+  ASSERT_EQ(Legalize(*kept, {.operators = {"quantize", "dequantize", "mul"}}), absl::OkStatus());
+  EXPECT_EQ(Outline(kept->main()), "quantize dequantize dequantize mul");
+  ASSERT_EQ(Legalize(*floats, {.operators = {"div", "round", "add", "lt", "min", "select", "cast",
+                                             "sub", "mul"}}),
+            absl::OkStatus());
+  EXPECT_NE(floats->outputs()[0].node()->operand(1).constant(), nullptr);
+  ExpectSameResults(*floats, *kept);
+}
+
 }  // namespace
 }  // namespace inlet

@@ -76,7 +76,10 @@ Refs GroupNormByInstances(const Op& op) {
                                                   std::vector<double>(norm.groups(), number)));
   };
   const auto for_each_channel = [&](Ref vector) {
-    return Unsqueeze(vector, Sequence(1, std::ssize(sample)));
+    Shape sizes(sample.size(), 1);
+    sizes[0] = sample[0].value();
+    return vector.constant() != nullptr ? op.writer.Constant(vector.constant()->Reshaped(sizes))
+                                        : Unsqueeze(vector, Sequence(1, std::ssize(sample)));
   };
   const Ref groups =
       Emit("Reshape", {op[0], Ints{-1, norm.groups(), Product(sample).value() / norm.groups()}});
