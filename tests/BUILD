@@ -74,6 +74,7 @@ cc_test(
         ":operator_cases",
         "//frontend",
         "//ir",
+        "//ops/host",
         "//proto",
         "//tools/onnx",
         "@com_google_absl//absl/strings",

@@ -1,15 +1,19 @@
 // Exports every operator case to ONNX, and checks what onnxruntime computes.
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "frontend/frontend.h"
 #include "gtest/gtest.h"
 #include "ir/status.h"
+#include "ops/host/numeric.h"
 #include "tests/onnxruntime.h"
 #include "tests/operator_cases.h"
 #include "tools/onnx/export.h"
@@ -74,6 +78,15 @@ absl::StatusOr<std::string> Exported(const OperatorCase& test, Feeding feeding, 
   return sink.bytes();
 }
 
+// Whether the export was refused for one of the host's searches and iterations, which ONNX lacks.
+bool LacksAlgorithm(const absl::Status& status) {
+  return std::ranges::any_of(
+      std::array{&host::kCtcBeamSearch, &host::kCtcLoss, &host::kEditDistance, &host::kEigh,
+                 &host::kMatrixSqrt, &host::kQr, &host::kSortKeys, &host::kSpecial, &host::kSvd,
+                 &host::kTridiagonalSolve},
+      [&](const OpDef* op) { return absl::StrContains(status.message(), op->FullName()); });
+}
+
 void ExpectTensorFlowsResult(const OperatorCase& original, Feeding feeding, int opset = 0) {
   const OperatorCase test = WithRealInterface(original);
   const absl::StatusOr<std::string> model = Exported(test, feeding, opset);
@@ -82,6 +95,7 @@ void ExpectTensorFlowsResult(const OperatorCase& original, Feeding feeding, int 
     if (hint.option != Option::kOpset) continue;
     return ExpectTensorFlowsResult(original, feeding, std::stoi(*hint.value));
   }
+  if (LacksAlgorithm(model.status())) return;
   ASSERT_TRUE(model.ok()) << model.status();
   const auto results = RunInOnnxRuntime(*model, test.Inputs(feeding));
   ASSERT_TRUE(results.ok()) << results.status();

@@ -8,12 +8,16 @@ cc_library(
             "*.h",
         ],
         exclude = [
+            "numeric.h",
             "ops.h",
             "page.cc",
             "*_test.cc",
         ],
     ),
-    hdrs = ["ops.h"],
+    hdrs = [
+        "numeric.h",
+        "ops.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         "//ir",
@@ -24,5 +28,6 @@ cc_library(
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",
+        "@eigen",
     ],
 )

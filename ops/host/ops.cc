@@ -4,12 +4,24 @@
 #include <iterator>
 
 #include "absl/base/no_destructor.h"
+#include "ops/host/numeric.h"
 
 namespace inlet::host {
 namespace {
 
 constexpr const OpDef* kOperators[] = {
     &kLookup,
+    // numeric.h
+    &kCtcBeamSearch,
+    &kCtcLoss,
+    &kEditDistance,
+    &kEigh,
+    &kMatrixSqrt,
+    &kQr,
+    &kSortKeys,
+    &kSpecial,
+    &kSvd,
+    &kTridiagonalSolve,
 };
 
 class Host final : public Dialect {

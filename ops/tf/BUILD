@@ -3,6 +3,7 @@ load("//third_party:cc.bzl", "cc_library", "cc_test")
 package(default_visibility = ["//visibility:public"])
 
 INTERNAL_HEADERS = [
+    "bundle.h",
     "handle.h",
     "list.h",
     "store.h",
@@ -55,6 +56,7 @@ cc_library(
         "//ops/tf/signal",
         "//ops/tf/sparse",
         "//ops/tf/state",
+        "//ops/tf/xla",
     ],
 )
 

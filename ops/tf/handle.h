@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "ops/tf/bundle.h"
 #include "ops/tf/list.h"
 #include "ops/tf/lowering.h"
 
@@ -19,11 +20,13 @@ struct Handle {
     kReference,  // A reference variable: whatever takes it as a tensor reads it.
     kResource,   // A resource variable or a TensorArray.
     kList,
+    kBundle,
   };
 
   Kind kind;
   Cell* cell = nullptr;
   List list;
+  Bundle bundle;
 };
 
 inline Object MakeObject(Handle handle) {
@@ -32,9 +35,17 @@ inline Object MakeObject(Handle handle) {
 inline Object MakeObject(List list) {
   return MakeObject({Handle::kList, nullptr, std::move(list)});
 }
+inline Object MakeObject(Bundle bundle) {
+  return MakeObject({.kind = Handle::kBundle, .bundle = std::move(bundle)});
+}
 
 inline bool Is(const Object& object, Handle::Kind kind) {
   return object.handle != nullptr && object.handle->kind == kind;
+}
+
+// Whether it is a value that several tensors make up.
+inline bool HoldsLists(const Object& object) {
+  return Is(object, Handle::kList) || Is(object, Handle::kBundle);
 }
 
 // Whether they are one tensor, or stand for one thing.

@@ -40,7 +40,26 @@ Cell& Store::DeclareLocal(const Node& creator, Cell::Kind kind, Variable variabl
     if (kind != Cell::kArray) variable.name = UniqueName(std::move(variable.name));
     cell = &cells_.emplace_back(kind, &creator, std::move(variable));
   }
-  cell->current = std::move(initial);
+  cell->current = cell->initial = std::move(initial);
+  for (std::vector<Cell*> pending = {cell}; !pending.empty();) {
+    const Cell* array = pending.back();
+    pending.pop_back();
+    for (const auto& [source, gradient] : array->gradients) {
+      gradient->current = gradient->initial = cell->initial;
+      pending.push_back(gradient);
+    }
+  }
+  return *cell;
+}
+
+Cell& Store::GradientOf(Cell& array, const std::string& source) {
+  Cell*& cell = array.gradients[source];
+  if (cell == nullptr) {
+    cell = &cells_.emplace_back(Cell::kArray, array.creator);
+    cell->grows = array.grows;
+    cell->current = cell->initial = array.initial;
+    cell->gradient_of = &array;
+  }
   return *cell;
 }
 

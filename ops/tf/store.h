@@ -2,6 +2,7 @@
 #define INLET_OPS_TF_STORE_H_
 
 #include <deque>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,6 +23,10 @@ struct Cell {
   const Node* creator;
   Variable variable;
   bool grows = false;  // Of an array.
+  // An array may have arrays for its gradients, by source. They start as it did, without elements.
+  Object initial;
+  std::map<std::string, Cell*> gradients;
+  const Cell* gradient_of = nullptr;
 
   Object current;  // Null until written.
   Value on_entry;  // Null until read before any write.
@@ -42,6 +47,7 @@ class Store {
   absl::StatusOr<Cell*> DeclareVariable(const Node& creator, Variable variable, bool is_anonymous);
   // One that starts afresh each time that `creator` runs.
   Cell& DeclareLocal(const Node& creator, Cell::Kind kind, Variable variable, Object initial = {});
+  Cell& GradientOf(Cell& array, const std::string& source);
 
   // `by` is the node that does it, or null where there is no order to check.
   Object Read(Cell& cell, const Node* by);

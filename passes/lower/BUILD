@@ -21,6 +21,7 @@ cc_library(
         "//ops/core",
         "//ops/tf",
         "//ops/tf:internal",
+        "//ops/tf/idioms",
         "//passes/rewrite",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_map",

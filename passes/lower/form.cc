@@ -26,6 +26,12 @@ Value Take(absl::Span<const Value>& values) {
 absl::StatusOr<Form> Form::Of(const tf::Object& object) {
   Form form;
   if (object.handle == nullptr) return form;
+  if (Is(object, tf::Handle::kBundle)) {
+    form.is_bundle_ = true;
+    form.is_vector_ = object.handle->bundle.is_vector;
+    for (const auto& [key, list] : object.handle->bundle.parts) form.parts_[key] = *list.element;
+    return form;
+  }
   if (!Is(object, tf::Handle::kList)) {
     return absl::UnimplementedError(
         "a resource that depends on the branch or trip is not supported");
@@ -38,8 +44,14 @@ absl::StatusOr<Form> Form::Of(const tf::Object& object) {
 }
 
 Form Form::Joined(const Form& other) const {
-  if (!is_list_ || !other.is_list_) return *this;
   Form form = *this;
+  if (is_bundle_) {
+    for (const auto& [key, element] : other.parts_) {
+      Type& joined = form.parts_.try_emplace(key, element).first->second;
+      joined = Join(joined, element);
+    }
+  }
+  if (!is_list_ || !other.is_list_) return form;
   form.declared_ = Join(declared_, other.declared_);
   if (stated_shape_ != other.stated_shape_) form.stated_shape_.reset();
   if (other.element_) form.element_ = element_ ? Join(*element_, *other.element_) : other.element_;
@@ -50,7 +62,10 @@ absl::StatusOr<Form> Form::Widened(const tf::Object& object, int first_inner_sym
   INLET_ASSIGN_OR_RETURN(const Form other, Of(object));
   INLET_REQUIRE(is_list_ == other.is_list_ && declared_.dtype() == other.declared_.dtype(),
                 "a list must stay a list of the same dtype");
+  INLET_REQUIRE(is_bundle_ == other.is_bundle_ && is_vector_ == other.is_vector_,
+                "a variant must keep its kind and rank");
   Form form = Joined(other);
+  for (auto& [key, element] : form.parts_) element = Outside(element, first_inner_symbol);
   form.declared_ = Outside(form.declared_, first_inner_symbol);
   if (!form.element_) return form;
   if (!form.element_->has_rank()) {
@@ -61,11 +76,21 @@ absl::StatusOr<Form> Form::Widened(const tf::Object& object, int first_inner_sym
 }
 
 bool Form::Mentions(int first_symbol) const {
-  return Outside(declared_, first_symbol) != declared_ ||
+  const auto mentions = [&](const auto& part) {
+    return Outside(part.second, first_symbol) != part.second;
+  };
+  return std::ranges::any_of(parts_, mentions) || Outside(declared_, first_symbol) != declared_ ||
          (element_ && Outside(*element_, first_symbol) != *element_);
 }
 
 void Form::Flatten(const tf::Object& object, core::Builder& builder, Values& values) const {
+  if (is_bundle_) {
+    for (const auto& [key, element] : parts_) {
+      const tf::List part = ConformedPart(builder, object.handle->bundle, key, element);
+      values.insert(values.end(), {part.buffer, part.sizes});
+    }
+    return values.push_back(object.handle->bundle.length);
+  }
   if (!is_list_) return values.push_back(object.value);
   if (!element_) return values.push_back(object.handle->list.length);
   const tf::List list = tf::ListBuilder(builder).Conform(object.handle->list, *element_);
@@ -74,6 +99,14 @@ void Form::Flatten(const tf::Object& object, core::Builder& builder, Values& val
 }
 
 tf::Object Form::Rebuild(absl::Span<const Value>& values) const {
+  if (is_bundle_) {
+    tf::Bundle bundle = {.is_vector = is_vector_};
+    for (const auto& [key, element] : parts_) {
+      bundle.parts[key] = {Type(key.dtype), element, {}, Take(values), Take(values)};
+    }
+    bundle.length = Take(values);
+    return MakeObject(bundle);
+  }
   if (!is_list_) return Take(values);
   tf::List list{.declared = declared_, .element = element_, .stated_shape = stated_shape_};
   (element_ ? list.buffer : list.length) = Take(values);

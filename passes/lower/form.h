@@ -1,6 +1,7 @@
 #ifndef INLET_PASSES_LOWER_FORM_H_
 #define INLET_PASSES_LOWER_FORM_H_
 
+#include <map>
 #include <optional>
 
 #include "absl/status/statusor.h"
@@ -8,12 +9,12 @@
 
 namespace inlet {
 
-// How a tensor or list crosses the edge of a region: as which core values.
+// How a tensor, list or bundle crosses the edge of a region: as which core values.
 class Form {
  public:
   // A tensor's.
   Form() = default;
-  // Refuses any other handle than a list.
+  // Refuses any other handle than a list or a bundle.
   static absl::StatusOr<Form> Of(const tf::Object& object);
 
   // The form that can also hold `object`, mentioning no symbol from id `first_inner_symbol` on.
@@ -32,6 +33,10 @@ class Form {
   Type declared_;
   std::optional<Type> element_;
   std::optional<Tensor> stated_shape_;
+
+  bool is_bundle_ = false;
+  bool is_vector_ = false;
+  std::map<tf::Bundle::Key, Type> parts_;  // The element of each.
 };
 
 }  // namespace inlet

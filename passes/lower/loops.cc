@@ -105,7 +105,7 @@ class LoopLowering {
     for (int i = 0; i < node_.operand_count(); ++i) {
       Slot& slot = slots_.emplace_back(lowerer_.Get(node_.operand(i)));
       // Any other handle is expected to come back as it is, if only through an assignment.
-      const bool is_value = slot.initial.value || Is(slot.initial, tf::Handle::kList);
+      const bool is_value = slot.initial.value || HoldsLists(slot.initial);
       if (is_value && !PassesThrough(node_.region(1), i)) Carry(slot);
     }
     const auto memory = lowerer_.loop_memories().find(&node_);

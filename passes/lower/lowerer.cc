@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/tf/idioms/idioms.h"
 #include "ops/tf/signature.h"
 #include "ops/tf/structure.h"
 #include "passes/rewrite/shared_weights.h"
@@ -54,12 +55,7 @@ Value Lowerer::Truth(const tf::Object& object, const Node& by) {
   core::Builder& b = builder_;
   const Value x = Dereference(object, &by).value;
   if (!b.Require(static_cast<bool>(x), "the condition must be a tensor of numbers")) return {};
-  if (x.rank() > 0) return b.Gt(x.type().ElementCount(), 0);
-  const Value is_set = x.dtype() == DType::kBool ? x : b.Ne(x, 0);
-  if (x.rank() == 0) return is_set;
-  const Value shape = b.ShapeOf(x);
-  return b.Select(b.Eq(shape.dim(0), 0), b.ReduceAll("any", is_set),
-                  b.Gt(b.ReduceAll("prod", shape), 0));
+  return tf::IsTrue(b, x);
 }
 
 bool Lowerer::Collect(const Node& node) {

@@ -13,6 +13,12 @@ Diagnostic DescribeUnsupported(absl::Span<const UnsupportedUse> uses, const std:
   for (const auto& [name, users] : by_name) {
     absl::StrAppend(&text, "\n  ", Printable(name), ": ", users.size(),
                     users.size() == 1 ? " node, " : " nodes, such as ", Quoted(users.front()));
+    if (name == "XlaCallModule") {
+      absl::StrAppend(&text,
+                      "; it holds a compiled StableHLO program, not TensorFlow operators. "
+                      "JAX and Keras's JAX back end write it: export the model from TensorFlow, "
+                      "or give the program to a StableHLO compiler");
+    }
   }
   const Hint inputs = cut.empty() ? Hint{Option::kInputs} : Hint{Option::kInputs, cut};
   return Diagnostic(text, "\nCut the graph below them with ", inputs, " or above them with ",

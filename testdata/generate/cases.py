@@ -51,6 +51,7 @@ class Case:
     like: Callable[..., Any] | None
     fails: str
     refused: str
+    rewrite: Callable[[Any], None] | None
 
 
 CASES: list[Case] = []
@@ -124,13 +125,15 @@ def graph(
     like: Callable[..., Any] | None = None,
     fails: str = "",
     refused: str = "",
+    rewrite: Callable[[Any], None] | None = None,
 ) -> None:
     """A case whose results are what `build` makes of the operands.
 
     `like` computes the same results in another way, where TensorFlow has no kernel for a CPU.
     `fails` is a part of inlet's message where TensorFlow fails too, and `refused` where it does not.
+    `rewrite` edits the GraphDef that is written, for an operator that TensorFlow cannot build.
     """
-    CASES.append(Case(name, build, operands, like, fails, refused))
+    CASES.append(Case(name, build, operands, like, fails, refused, rewrite))
 
 
 def case(

@@ -69,7 +69,10 @@ def record(case: cases.Case) -> str:
             operands = add_operands(case)
             results = tf.nest.flatten(case.build(*operands))
         tf.raw_ops.IdentityN(input=results, name=case.name)
-        text = pbtxt.graph_lines(graph.as_graph_def(), case.name)
+        definition = graph.as_graph_def()
+        if case.rewrite:
+            case.rewrite(definition)
+        text = pbtxt.graph_lines(definition, case.name)
         reference = tf.nest.flatten(case.like(*operands)) if case.like else results
         values = run(case, reference)
     if message := case.fails or case.refused:

@@ -65,7 +65,8 @@ def strip_attributes(node: Any) -> None:
     """Removes annotations, and defaults as TensorFlow 2 does, so that the cases test inlet's."""
     node.ClearField("experimental_type")
     definition = op_def_registry.get(node.op)
-    defaults = {a.name: a.default_value for a in definition.attr if a.HasField("default_value")}
+    attributes = definition.attr if definition else []
+    defaults = {a.name: a.default_value for a in attributes if a.HasField("default_value")}
     for name, value in list(node.attr.items()):
         if name.startswith("_") or name == "config_proto" or defaults.get(name) == value:
             del node.attr[name]

@@ -149,8 +149,9 @@ absl::StatusOr<Node*> Translator::EmitFunctional(const tf::Operator& op, int nod
   const auto attribute = [&](std::string_view name) -> const proto::AttrValue& {
     return Bound(FindAttr(def, name), bindings_);
   };
-  if (op.name.ends_with("PartitionedCall")) {
-    const proto::NameAttrList& function = attribute("f").func();
+  for (const std::string_view name : {"f", "segment_func"}) {
+    if (op.signature.FindAttribute(name) < 0) continue;
+    const proto::NameAttrList& function = attribute(name).func();
     INLET_ASSIGN_OR_RETURN(Callee callee, FindCallee(function.name(), function.attr()));
     return EmitCall(std::move(callee), node, site);
   }

@@ -10,7 +10,7 @@ namespace {
 
 Results Forward(Lowering& op) {
   const Object& x = op.objects().front();
-  return Is(x, Handle::kList) ? x : op.input(0);
+  return HoldsLists(x) ? x : op.input(0);
 }
 
 INLET_TF_OP_WITH(StopGradient, "(input: T) -> (output: T)", Forward);

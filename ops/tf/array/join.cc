@@ -67,5 +67,25 @@ INLET_TF_OP(MirrorPad,
   return op.MirrorPad(x, low, high, reflect ? core::PadMode::kReflect : core::PadMode::kSymmetric);
 }
 
+// Padding the indices of an axis tells where each element came from.
+INLET_TF_OP(
+    MirrorPadGrad,
+    "(input: T, paddings: Tpaddings) -> (output: T) {Tpaddings: type = int32, mode: string}") {
+  auto [x, low, high] = ReadPadding(op);
+  const bool reflect = op.choice("mode", {"REFLECT", "SYMMETRIC"}) == "REFLECT";
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Value before = AsIndex(op, op.Gather(low, axis)),
+                after = AsIndex(op, op.Gather(high, axis));
+    if (ContentOf(before) == 0 && ContentOf(after) == 0) continue;
+    const Value indices = op.Iota(op.Sub(x.dim(axis), op.Add(before, after)));
+    const Value sources = op.MirrorPad(
+        indices, {before}, {after}, reflect ? core::PadMode::kReflect : core::PadMode::kSymmetric);
+    const Value rows = op.MoveAxis(x, axis, 0);
+    const Value zeros = op.Full(Joined({{indices.dim(0)}, DimsOf(rows, 1)}), 0, x.dtype());
+    x = op.MoveAxis(ScatterRows(op, zeros, sources, rows, "add"), 0, axis);
+  }
+  return x;
+}
+
 }  // namespace
 }  // namespace inlet::tf

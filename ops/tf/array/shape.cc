@@ -13,7 +13,9 @@ namespace {
 
 // A list is a scalar, which holds the elements.
 Value ShapeOf(Lowering& op, const Object& x) {
-  return Is(x, Handle::kList) ? op.Vector({}) : op.ShapeOf(op.Read(x));
+  if (Is(x, Handle::kBundle) && x.handle->bundle.is_vector)
+    return op.Vector({x.handle->bundle.length});
+  return HoldsLists(x) ? op.Vector({}) : op.ShapeOf(op.Read(x));
 }
 
 INLET_TF_OP(Shape, "(input: T) -> (output: out_type) {out_type: type = int32}") {

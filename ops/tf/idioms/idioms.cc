@@ -118,6 +118,15 @@ Value Strides(core::Builder& b, Value shape) {
   return b.Cumulate("prod", AsInt64(b, shape), 0, /*exclusive=*/true, /*reverse=*/true);
 }
 
+Value IsTrue(core::Builder& b, Value x) {
+  if (x.rank() > 0) return b.Gt(x.type().ElementCount(), 0);
+  const Value is_set = x.dtype() == DType::kBool ? x : b.Ne(x, 0);
+  if (x.rank() == 0) return is_set;
+  const Value shape = b.ShapeOf(x);
+  return b.Select(b.Eq(shape.dim(0), 0), b.ReduceAll("any", is_set),
+                  b.Gt(b.ReduceAll("prod", shape), 0));
+}
+
 Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates,
                   Choice<core::Combine> combine) {
   return b.ScatterNd(x, b.ExpandDims(rows, {-1}), updates, combine);

@@ -58,6 +58,8 @@ Value Strides(core::Builder& b, Value shape);
 
 // Tensors.
 
+// As a condition: a scalar that is not zero or "", or any other tensor that is not empty.
+Value IsTrue(core::Builder& b, Value x);
 // ScatterNd with indices into axis 0 alone.
 Value ScatterRows(core::Builder& b, Value x, Value rows, Value updates,
                   Choice<core::Combine> combine);

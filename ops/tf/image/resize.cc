@@ -9,14 +9,16 @@ namespace {
 
 constexpr DType kFloat = DType::kFloat32;
 
-Value Resize(Lowering& op, Choice<core::ResizeMethod> method) {
+core::Coordinates ReadCoordinates(Lowering& op) {
   const bool corners = op.attr("align_corners").b(), centers = op.attr("half_pixel_centers").b();
   op.Require(!corners || !centers, "align_corners and half_pixel_centers exclude each other");
   using enum core::Coordinates;
+  return corners ? kAlignCorners : centers ? kHalfPixel : kAsymmetric;
+}
+
+Value Resize(Lowering& op, Choice<core::ResizeMethod> method) {
   return op.Resize(op.Cast(op.input("images"), op.result_dtype()), op.input("size", 1), method,
-                   corners   ? kAlignCorners
-                   : centers ? kHalfPixel
-                             : kAsymmetric);
+                   ReadCoordinates(op));
 }
 
 INLET_TF_OP(ResizeNearestNeighbor,
@@ -35,6 +37,37 @@ INLET_TF_OP(ResizeBicubic,
             "(images: T, size: int32) -> (resized_images: float32) {align_corners: bool = false, "
             "half_pixel_centers: bool = false}") {
   return Resize(op, "cubic");
+}
+
+// Resizing an axis multiplies it by a matrix: the resized identity. This applies the transposes.
+Value ResizeBackwards(Lowering& op, Choice<core::ResizeMethod> method, Value sizes) {
+  Value x = op.Cast(op.input("grads", 4), WorkingDType(op.result_dtype()));
+  for (int axis = 1; axis <= 2; ++axis) {
+    const Value indices = op.Iota(op.Gather(sizes, axis - 1));
+    const Value identity = op.Cast(op.Eq(op.ExpandDims(indices, {0, 2, 3}), indices), kFloat);
+    const Value resized = op.Resize(identity, {x.dim(axis), 1}, method, ReadCoordinates(op));
+    const Value matrix = op.Cast(op.Squeeze(resized, {0, 2}), x.dtype());
+    x = op.MoveAxis(op.MatMul(op.MoveAxis(x, axis, -1), matrix), -1, axis);
+  }
+  return op.Cast(x, op.result_dtype());
+}
+
+INLET_TF_OP(ResizeNearestNeighborGrad,
+            "(grads: T, size: int32) -> (output: T) {align_corners: bool = false, "
+            "half_pixel_centers: bool = false} # The gradient must be finite.") {
+  return ResizeBackwards(op, "nearest", op.EnsureShape(op.input("size"), {2}));
+}
+
+constexpr std::string_view kResizeGradient =
+    "(grads: float32, original_image: T) -> (output: T) {align_corners: bool = false, "
+    "half_pixel_centers: bool = false} # The gradient must be finite.";
+
+INLET_TF_OP(ResizeBilinearGrad, kResizeGradient) {
+  return ResizeBackwards(op, "linear", op.Vector(DimsOf(op.input("original_image", 4), 1, 3)));
+}
+
+INLET_TF_OP(ResizeBicubicGrad, kResizeGradient) {
+  return ResizeBackwards(op, "cubic", op.Vector(DimsOf(op.input("original_image", 4), 1, 3)));
 }
 
 // Each element along an axis of the result is a weighted sum. Both are float32 [elements, terms].

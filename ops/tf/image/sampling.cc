@@ -76,5 +76,43 @@ INLET_TF_OP_WITH(
     "(transformed_images: dtype) {interpolation: string, fill_mode: string = 'CONSTANT'}",
     ProjectiveTransform);
 
+// The first row or column of each glimpse, along an axis of `size`.
+Value GlimpseStart(Lowering& op, Value offset, Dim size, Value length) {
+  const bool centered = op.attr("centered").b(), normalized = op.attr("normalized").b();
+  const Value whole = op.Scalar(size, kFloat), half = op.Div(whole, 2);
+  if (normalized) offset = op.Mul(offset, whole);
+  // The first version always counts from the glimpse's centre, and halves an offset in pixels too.
+  const bool is_first = op.name() == "ExtractGlimpse";
+  if (centered) offset = op.Add(normalized || is_first ? op.Div(offset, 2) : offset, half);
+  if (is_first || (normalized && centered))
+    offset = op.Sub(offset, op.Div(op.Cast(length, kFloat), 2));
+  return op.Cast(offset, DType::kInt64);
+}
+
+INLET_TF_OP(ExtractGlimpseV2,
+            "(input: float32, size: int32, offsets: float32) -> (glimpse: float32) {centered: bool "
+            "= true, normalized: bool = true, uniform_noise: bool = true, noise: string = "
+            "'uniform'} # With noise, a glimpse must lie inside the image.") {
+  Value x = op.input("input", 4);
+  const Value offsets = op.EnsureShape(op.input("offsets"), {x.dim(0), 2});
+  const Values sizes = AsIndices(op, op.input("size"), 2);
+  const bool is_uniform = op.attr("uniform_noise").b();
+  const bool is_zero = op.attr("noise").s() == "zero" && !is_uniform;
+  for (int axis = 1; axis <= 2; ++axis) {
+    const Value start =
+        GlimpseStart(op, op.SliceAxis(offsets, 1, axis - 1, axis), x.dim(axis), sizes[axis - 1]);
+    const Value wanted = op.Add(start, op.Iota(sizes[axis - 1]));
+    const Value nearest = op.Clamp(wanted, 0, x.dim(axis) - 1), inside = op.Eq(wanted, nearest);
+    if (!is_zero) Check(op, inside, "filling a glimpse with noise is not supported");
+    x = op.Select(op.ExpandDims(inside, {3 - axis, 3}), op.Gather(x, nearest, axis, 1), 0);
+  }
+  return x;
+}
+INLET_TF_OP_WITH(ExtractGlimpse,
+                 "(input: float32, size: int32, offsets: float32) -> (glimpse: float32) {centered: "
+                 "bool = true, normalized: bool = true, uniform_noise: bool = true, noise: string "
+                 "= 'uniform'} # With noise, a glimpse must lie inside the image.",
+                 LowerExtractGlimpseV2);
+
 }  // namespace
 }  // namespace inlet::tf

@@ -130,7 +130,8 @@ INLET_TF_OP(Einsum,
             "(inputs: N * T) -> (output: T) {equation: string} "
             "# No label may repeat in the output.") {
   const std::string& equation = op.attr("equation").s();
-  const Values inputs = op.inputs("inputs");
+  const Values inputs =
+      op.has_input("inputs") ? op.inputs("inputs") : Values{op.input("a"), op.input("b")};
   const std::vector<std::string_view> sides = absl::StrSplit(equation, "->");
   const std::vector<std::string_view> subscripts = absl::StrSplit(sides[0], ',');
   if (!op.Require(sides.size() == 2 && subscripts.size() == inputs.size() && inputs.size() <= 2,
@@ -154,6 +155,8 @@ INLET_TF_OP(Einsum,
   if (b.value) a = Contract(op, a, SumAllBut(op, b, Chain(output, a.labels)), output);
   return Arrange(op, a, output);
 }
+
+INLET_TF_OP_WITH(XlaEinsum, "(a: T, b: T) -> (product: T) {equation: string}", LowerEinsum);
 
 }  // namespace
 }  // namespace inlet::tf

@@ -51,6 +51,20 @@ Value RightSide(Lowering& op, Value matrix, Value x) {
   return op.Add(x, op.Full(batch, 0, x.dtype()));
 }
 
+struct Pivot {
+  Value row;    // Of the largest entry of column i, from the diagonal down.
+  Value order;  // A column of the rows' indices, with that row and row i swapped.
+};
+
+// A NaN counts as the largest, so that it reaches the result and no finished row is chosen.
+Pivot ChoosePivot(Lowering& op, Value x, Value i) {
+  const Value row = RowIndex(op, x), sizes = op.Abs(Column(op, x, i));
+  const Value ranks = op.Select(op.Eq(sizes, sizes), sizes, op.Highest(sizes.dtype()));
+  const Value candidates = op.Select(op.Ge(row, i), ranks, -1);
+  const Value best = op.ExpandDims(op.ArgReduce("max", candidates, -2), {-1});
+  return {best, op.Select(op.Eq(row, i), best, op.Select(op.Eq(row, best), i, row))};
+}
+
 struct Elimination {
   Value solution;
   Value pivots;  // A column, negated for each swap: its product is the determinant.
@@ -62,14 +76,9 @@ Elimination Eliminate(Lowering& op, Value matrix, Value right) {
   const Value ones =
       op.Full(Joined({DimsOf(matrix, 0, matrix.rank() - 1), {1}}), 1, matrix.dtype());
   const Values last = ForEachColumn(op, matrix, {matrix, right, ones}, [&](Value i, State state) {
-    // A NaN counts as the largest, so that it reaches the result and no finished row is chosen.
-    const Value sizes = op.Abs(Column(op, state[0], i));
-    const Value ranks = op.Select(op.Eq(sizes, sizes), sizes, op.Highest(sizes.dtype()));
-    const Value candidates = op.Select(op.Ge(row, i), ranks, -1);
-    const Value best = op.ExpandDims(op.ArgReduce("max", candidates, -2), {-1});
-    const Value order = op.Select(op.Eq(row, i), best, op.Select(op.Eq(row, best), i, row));
+    const Pivot chosen = ChoosePivot(op, state[0], i);
     const auto swapped = [&](Value x) {
-      return op.Gather(x, op.Squeeze(order, {-1}), -2, matrix.rank() - 2);
+      return op.Gather(x, op.Squeeze(chosen.order, {-1}), -2, matrix.rank() - 2);
     };
     const Value left = swapped(state[0]), column = Column(op, left, i), pivot = Row(op, column, i);
     const auto reduced = [&](Value x) {
@@ -78,7 +87,7 @@ Elimination Eliminate(Lowering& op, Value matrix, Value right) {
     };
     return Values{
         reduced(left), reduced(swapped(state[1])),
-        op.Select(op.Eq(row, i), op.Select(op.Eq(best, i), pivot, op.Neg(pivot)), state[2])};
+        op.Select(op.Eq(row, i), op.Select(op.Eq(chosen.row, i), pivot, op.Neg(pivot)), state[2])};
   });
   return {EnsureShapeOf(op, last[1], right), EnsureShapeOf(op, last[2], ones)};
 }
@@ -155,6 +164,46 @@ INLET_TF_OP(Cholesky, "(input: T) -> (output: T)") {
   const Value result = op.Select(AppendAxes(op, definite, matrix.rank()), factor,
                                  std::numeric_limits<double>::quiet_NaN());
   return op.Cast(op.Select(op.Ge(row, column), result, 0), op.result_dtype());
+}
+
+// The multipliers of each step stay below the diagonal.
+INLET_TF_OP(Lu, "(input: T) -> (lu: T, p: output_idx_type) {output_idx_type: type = int32}") {
+  const Value matrix = SquareMatrix(op);
+  const Value row = RowIndex(op, matrix), column = ColumnIndex(op, matrix);
+  const Value rows = op.Broadcast(column, DimsOf(matrix, 0, matrix.rank() - 1));
+  const int batch_rank = matrix.rank() - 2;
+  const Values last = ForEachColumn(op, matrix, {matrix, rows}, [&](Value i, State state) {
+    const Value order = op.Squeeze(ChoosePivot(op, state[0], i).order, {-1});
+    const Value x = op.Gather(state[0], order, -2, batch_rank), current = Column(op, x, i);
+    const Value factors = op.Div(current, Row(op, current, i));
+    const Value reduced =
+        op.Select(op.Eq(column, i), factors, op.Sub(x, op.Mul(factors, Row(op, x, i))));
+    return Values{op.Select(op.And(op.Gt(row, i), op.Ge(column, i)), reduced, x),
+                  op.Gather(state[1], order, -1, batch_rank)};
+  });
+  const Value factors = EnsureShapeOf(op, last[0], matrix);
+  Check(op, op.Ne(MainDiagonal(op, factors), 0), "the matrix is not invertible");
+  return {op.Cast(factors, op.result_dtype()),
+          op.Cast(EnsureShapeOf(op, last[1], rows), op.result_dtype(1))};
+}
+
+// Each diagonal is a row, of which the upper one's last entry and the lower one's first are unused.
+INLET_TF_OP(TridiagonalMatMul, "(superdiag: T, maindiag: T, subdiag: T, rhs: T) -> (output: T)") {
+  const Value x = op.input("rhs");
+  const int rank = op.Rank(x);
+  if (!op.Require(rank >= 2, "rhs must have at least two axes")) return {};
+  const auto diagonal = [&](std::string_view name) {
+    return op.MoveAxis(
+        op.EnsureShape(op.input(name), Joined({DimsOf(x, 0, rank - 2), {1, x.dim(-2)}})), -1, -2);
+  };
+  const auto head = [&](Value rows) { return op.SliceAxis(rows, -2, 0, -1); };
+  const auto tail = [&](Value rows) { return op.SliceAxis(rows, -2, 1, core::kToEnd); };
+  const Ints none(rank, 0);
+  Ints one = none;
+  one[rank - 2] = 1;
+  const Value above = op.Pad(op.Mul(head(diagonal("superdiag")), tail(x)), none, one);
+  const Value below = op.Pad(op.Mul(tail(diagonal("subdiag")), head(x)), one, none);
+  return EnsureShapeOf(op, op.Add(op.Mul(diagonal("maindiag"), x), op.Add(above, below)), x);
 }
 
 }  // namespace

@@ -153,5 +153,31 @@ INLET_TF_OP_WITH(SparseSegmentMeanWithNumSegments, kCountedSparseSegments, Lower
 INLET_TF_OP_WITH(SparseSegmentSqrtNWithNumSegments, kCountedSparseSegments,
                  LowerSparseSegmentSqrtN);
 
+// Each row that was picked gets the gradient of its segment, over a power of that segment's length.
+Value SparseSegmentGradient(Lowering& op, double power) {
+  const Value gradient = op.input("grad"), ids = op.input("segment_ids", 1);
+  Value rows = op.Gather(gradient, ids);
+  if (power != 0) {
+    const Value lengths = ScatterRows(op, op.Full({gradient.dim(0)}, 0, ids.dtype()), ids,
+                                      op.FullLike(ids, 1), "add");
+    const Value divisors = op.Pow(op.Cast(op.Gather(lengths, ids), rows.dtype()), power);
+    rows = op.Div(rows, AppendAxes(op, divisors, op.Rank(rows)));
+  }
+  const Value zeros = op.Full(
+      {AsIndex(op, op.input("output_dim0")), op.SliceAxis(op.ShapeOf(rows), 0, 1, core::kToEnd)}, 0,
+      rows.dtype());
+  return ScatterRows(op, zeros, op.input("indices", 1), rows, "add");
+}
+
+constexpr std::string_view kSparseSegmentGradient =
+    "(grad: T, indices: Tidx, segment_ids: Tsegmentids, output_dim0: int32) -> (output: T) {Tidx: "
+    "type = int32, Tsegmentids: type = int32}";
+
+INLET_TF_OP(SparseSegmentSumGrad, kSparseSegmentGradient) { return SparseSegmentGradient(op, 0); }
+INLET_TF_OP(SparseSegmentMeanGrad, kSparseSegmentGradient) { return SparseSegmentGradient(op, 1); }
+INLET_TF_OP(SparseSegmentSqrtNGrad, kSparseSegmentGradient) {
+  return SparseSegmentGradient(op, 0.5);
+}
+
 }  // namespace
 }  // namespace inlet::tf

@@ -119,5 +119,18 @@ INLET_TF_OP(NthElement, "(input: T, n: int32) -> (values: T) {reverse: bool = fa
   return op.Gather(op.TopK(x, k).values, op.Sub(k, 1), -1);
 }
 
+// On a CPU the result is exact.
+INLET_TF_OP(ApproxTopK,
+            "(input: T) -> (values: T, indices: int32) {k: int, reduction_dimension: int = -1, "
+            "~recall_target: float = 0.95, is_max_k: bool = true, reduction_input_size_override: "
+            "int = -1, aggregate_to_topk: bool = true} # Always exact, and aggregated.") {
+  const int64_t axis = op.attr("reduction_dimension").i();
+  const bool is_max = op.attr("is_max_k").b();
+  const Value x = op.MoveAxis(op.input("input"), axis, -1);
+  const auto [values, indices] = op.TopK(is_max ? x : op.Neg(x), K(op));
+  return {op.MoveAxis(is_max ? values : op.Neg(values), -1, axis),
+          op.Cast(op.MoveAxis(indices, -1, axis), DType::kInt32)};
+}
+
 }  // namespace
 }  // namespace inlet::tf

@@ -205,5 +205,34 @@ INLET_TF_OP_WITH(CudnnRNNCanonicalToParamsV2,
                  "{" INLET_CUDNN_ATTRIBUTES "~dropout: float = 0.0, num_proj: int = 0}",
                  Pack);
 
+Results Unpack(Lowering& op) {
+  const Stack stack = ReadStack(op);
+  const int64_t layers = LayerCount(op, op.constant_int("num_layers"));
+  const Dim units = op.constant_int("num_units"), inputs = op.constant_int("input_size");
+  const int64_t gates = stack.gate_count(), count = layers * stack.directions * 2 * gates;
+  if (!op.Require(op.result_count() == 2 * count, "must give ", count, " weights and biases"))
+    return {};
+  const Dim size = WeightCount(stack, layers, inputs, units) + BiasCount(stack, layers, units);
+  Pieces pieces(op, op.EnsureShape(op.input("params"), {size}));
+  Values results;
+  for (int64_t i = 0; i < count; ++i) {
+    const Dim width = i < stack.directions * 2 * gates ? inputs : units * stack.directions;
+    results.push_back(pieces.Take({units, i / gates % 2 == 0 ? width : units}));
+  }
+  for (int64_t i = 0; i < count; ++i) results.push_back(pieces.Take({units}));
+  return results;
+}
+
+INLET_TF_OP_WITH(CudnnRNNParamsToCanonical,
+                 "(num_layers: int32, num_units: int32, input_size: int32, params: T) -> (weights: "
+                 "num_params * T, biases: num_params * T) {" INLET_CUDNN_ATTRIBUTES
+                 "~dropout: float = 0.0}",
+                 Unpack);
+INLET_TF_OP_WITH(CudnnRNNParamsToCanonicalV2,
+                 "(num_layers: int32, num_units: int32, input_size: int32, params: T) -> (weights: "
+                 "num_params_weights * T, biases: num_params_biases * T) {" INLET_CUDNN_ATTRIBUTES
+                 "~dropout: float = 0.0, num_proj: int = 0}",
+                 Unpack);
+
 }  // namespace
 }  // namespace inlet::tf

@@ -1,5 +1,6 @@
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "ops/tf/nn/layers.h"
 
 // The operators into which TensorFlow's graph optimizers merge several others.
@@ -81,6 +82,26 @@ INLET_TF_OP(
   return MirrorAndConvolve(op, op.Resize(op.input("input"), op.input("size", 1), "linear",
                                          align_corners ? core::Coordinates::kAlignCorners
                                                        : core::Coordinates::kAsymmetric));
+}
+
+Value ApplyUnary(Lowering& op, const std::string& name, Value x) {
+  if (name == "Inv" || name == "Reciprocal") return op.Div(1, x);
+  if (name == "Square") return op.Square(x);
+  if (name == "Rint") return op.Round(x);
+  for (const OpDef* same :
+       {&core::kAbs,   &core::kAcos, &core::kAcosh, &core::kAsin, &core::kAsinh, &core::kAtan,
+        &core::kAtanh, &core::kCeil, &core::kCos,   &core::kCosh, &core::kExp,   &core::kExpm1,
+        &core::kFloor, &core::kLog,  &core::kLog1p, &core::kNeg,  &core::kRound, &core::kRsqrt,
+        &core::kSin,   &core::kSinh, &core::kSqrt,  &core::kTan}) {
+    if (same->name == absl::AsciiStrToLower(name)) return op.Unary(*same, x);
+  }
+  return Activate(op, name, x);
+}
+
+INLET_TF_OP(_UnaryOpsComposition, "(x: T) -> (y: T) {op_names: list(string)}") {
+  Value x = op.input("x");
+  for (const std::string& name : op.attr("op_names").strings()) x = ApplyUnary(op, name, x);
+  return x;
 }
 
 }  // namespace

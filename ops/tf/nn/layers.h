@@ -19,6 +19,15 @@ Ints SpatialEntries(Lowering& op, const Ints& list, std::string_view what, bool 
 core::Window WindowOf(Lowering& op, int spatial_rank, const Ints& strides);
 core::Window WindowOf(Lowering& op, int spatial_rank);
 
+// What a window sees at each position of a feature whose channels are last. A tap in the padding
+// sees the nearest element.
+struct Patches {
+  Value elements;  // [batch, positions..., taps..., channels].
+  Value places;    // [positions..., taps...]: their indices among the flattened spatial axes.
+  Value inside;    // [positions..., taps..., 1]: false in the padding.
+};
+Patches PatchesOf(Lowering& op, Value x, const core::Window& window, const Dims& taps);
+
 // With the node's window and its input `filter`.
 Value Convolve(Lowering& op, Value feature, int spatial_rank);
 Value ConvolveDepthwise(Lowering& op, Value feature);

@@ -1,4 +1,5 @@
 #include "absl/strings/str_join.h"
+#include "ops/tf/idioms/idioms.h"
 #include "ops/tf/nn/layers.h"
 
 namespace inlet::tf {
@@ -69,6 +70,29 @@ core::Window WindowOf(Lowering& op, int spatial_rank, const Ints& strides) {
 
 core::Window WindowOf(Lowering& op, int spatial_rank) {
   return WindowOf(op, spatial_rank, op.attr("strides").ints());
+}
+
+Patches PatchesOf(Lowering& op, Value x, const core::Window& window, const Dims& taps) {
+  if (!op.ok()) return {};
+  const int rank = window.spatial_rank();
+  Value places = op.Scalar(0, DType::kInt64);
+  Value inside = op.Scalar(true, DType::kBool);
+  Dim area = 1;
+  for (int i = 0; i < rank; ++i) {
+    const Dim size = x.dim(i + 1);
+    op.Require(!ProvablyLess(taps[i], 1), "a window cannot have ", taps[i], " elements");
+    const Value starts =
+        op.Sub(op.Mul(op.Iota(window.ResultSize(i, size, taps[i])), window.strides[i]),
+               window.PaddingOf(i, size, taps[i]).low);
+    const Value steps = op.Mul(op.Iota(taps[i]), window.dilation(i));
+    const Value wanted = op.Add(AlongAxis(op, starts, i, 2 * rank), AlongAxis(op, steps, i, rank));
+    const Value nearest = op.Clamp(wanted, 0, size - 1);
+    places = op.Add(op.Mul(places, size), nearest);
+    inside = op.And(inside, op.Eq(wanted, nearest));
+    area = area * size;
+  }
+  return {op.Gather(op.Reshape(x, {x.dim(0), area, x.dim(-1)}), places, 1), places,
+          op.ExpandDims(inside, {-1})};
 }
 
 }  // namespace inlet::tf

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "ops/tf/handle.h"
+#include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
 namespace inlet::tf {
@@ -40,6 +41,17 @@ INLET_TF_OP_WITH(Identity, "(input: T) -> (output: T)", Forward);
 INLET_TF_OP_WITH(IdentityN, "(input: T) -> (output: T) {T: list(type)}", Forward);
 INLET_TF_OP_WITH(RefIdentity, "(input: ref T) -> (output: ref T)", Forward);
 INLET_TF_OP_WITH(NoOp, "() -> ()", Forward);
+INLET_TF_OP_WITH(ControlTrigger, "() -> () # Does not run after a branch that is not taken.",
+                 Forward);
+
+// A stand-in for a value that only the other branch of a conditional computes.
+INLET_TF_OP(FakeParam, "() -> (output: dtype) {shape: shape}") {
+  Ints shape = op.attr("shape").shape().value_or(Ints());
+  std::ranges::replace(shape, -1, 0);
+  return op.Full(shape, 0, op.result_dtype());
+}
+
+INLET_TF_OP(ToBool, "(input: T) -> (output: bool)") { return IsTrue(op, op.input("input")); }
 
 INLET_TF_OP(Assert, "(condition: bool, data: T) -> () {T: list(type), ~summarize: int = 3}") {
   constexpr int64_t kMostTexts = 16;

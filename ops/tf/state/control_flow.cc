@@ -13,6 +13,31 @@ constexpr std::string_view kCall =
 INLET_TF_OP_WITH(PartitionedCall, kCall, nullptr);
 INLET_TF_OP_WITH(StatefulPartitionedCall, kCall, nullptr);
 
+// A server batches the calls of this function.
+INLET_TF_OP_WITH(
+    BatchFunction,
+    "(in_tensors: Tin, captured_tensors: Tcaptured) -> (out_tensors: Tout) {f: func, "
+    "~num_batch_threads: int, ~max_batch_size: int, ~batch_timeout_micros: int, "
+    "~max_enqueued_batches: int = 10, ~allowed_batch_sizes: list(int) = [], ~container: string = "
+    "'', ~shared_name: string = '', ~batching_queue: string = '', ~low_priority_max_batch_size: "
+    "int = 0, ~low_priority_batch_timeout_micros: int = 0, ~low_priority_allowed_batch_sizes: "
+    "list(int) = [], ~low_priority_max_enqueued_batches: int = 0, ~mixed_priority_policy: string = "
+    "'low_priority_padding_with_max_batch_size', ~batch_padding_policy: string = 'PAD_UP', Tin: "
+    "list(type), Tcaptured: list(type), Tout: list(type), ~enable_large_batch_splitting: bool = "
+    "false} # Each call is a batch of its own, without padding.",
+    nullptr);
+
+INLET_TF_OP_WITH(
+    TRTEngineOp,
+    "(in_tensor: InT) -> (out_tensor: OutT) {~serialized_segment: string, segment_func: func, InT: "
+    "list(type), OutT: list(type), ~input_shapes: list(shape) = [], ~output_shapes: list(shape) = "
+    "[], ~max_cached_engines_count: int = 1, ~max_batch_size: int = 1, ~workspace_size_bytes: int, "
+    "~precision_mode: string, ~calibration_data: string = '', ~use_calibration: bool = true, "
+    "~segment_funcdef_name: string = '', ~cached_engine_batches: list(int) = [], "
+    "~fixed_input_size: bool = true, ~static_engine: bool = true, ~profile_strategy: string = '', "
+    "~use_explicit_precision: bool = false} # Runs the fallback function, not the TensorRT engine.",
+    nullptr);
+
 constexpr std::string_view kIf =
     "(cond: Tcond, input: Tin) -> (output: Tout) {Tin: list(type), Tout: list(type), "
     "then_branch: func, else_branch: func, ~output_shapes: list(shape) = []}";

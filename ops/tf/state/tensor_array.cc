@@ -1,6 +1,7 @@
 // TensorFlow 1's lists, which change in place behind a handle. The flow scalar only orders them.
 
 #include "ops/tf/handle.h"
+#include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 #include "ops/tf/signature.h"
 #include "ops/tf/store.h"
@@ -33,8 +34,20 @@ class Array {
     }
   }
 
-  List list() const { return cell_ != nullptr ? cell_->current.handle->list : List(); }
+  Cell* cell() const { return cell_; }
+  // An array of gradients has the length of its original, and zeros until something is added.
+  List list() const {
+    if (cell_ == nullptr) return {};
+    const List& own = cell_->current.handle->list;
+    if (cell_->gradient_of == nullptr) return own;
+    ListBuilder lists(op_);
+    const List& original = cell_->gradient_of->current.handle->list;
+    if (!own.buffer) return lists.ZerosLike(original);
+    return grows() ? lists.Resize(own, lists.Length(original)) : own;
+  }
   bool grows() const { return cell_ != nullptr && cell_->grows; }
+
+  bool adds_up() const { return cell_ != nullptr && cell_->gradient_of != nullptr; }
 
   Results Become(List list) const {
     if (op_.ok()) op_.store().Write(*cell_, MakeObject(std::move(list)), &op_.node());
@@ -48,14 +61,27 @@ class Array {
 
 Results Write(Lowering& op) {
   const Array array(op);
-  return array.Become(
-      ListBuilder(op).Write(array.list(), op.input("index"), op.input("value"), array.grows()));
+  ListBuilder lists(op);
+  const List list = array.list();
+  Value value = op.input("value");
+  if (array.adds_up() && list.buffer) value = op.Add(value, lists.Read(list, op.input("index")));
+  return array.Become(lists.Write(list, op.input("index"), value, array.grows()));
 }
 
 Results Scatter(Lowering& op) {
   const Array array(op);
-  return array.Become(
-      ListBuilder(op).Scatter(array.list(), op.input("indices"), op.input("value"), array.grows()));
+  ListBuilder lists(op);
+  List list = array.list();
+  const Value indices = op.input("indices"), value = op.input("value");
+  if (!array.adds_up() || !list.buffer) {
+    return array.Become(lists.Scatter(list, indices, value, array.grows()));
+  }
+  if (list.is_ragged()) {
+    return array.Become(
+        lists.Scatter(list, indices, op.Add(value, lists.Gather(list, indices)), false));
+  }
+  list.buffer = ScatterRows(op, list.buffer, indices, value, "add");
+  return array.Become(list);
 }
 
 Results Split(Lowering& op) {
@@ -65,7 +91,7 @@ Results Split(Lowering& op) {
   const Value length = lists.Length(array.list());
   op.Assert(op.Binary(array.grows() ? core::kLe : core::kEq, length, lists.Length(pieces)),
             "the array's size is not the number of pieces");
-  return array.Become(pieces);
+  return array.Become(array.adds_up() ? lists.Add(array.list(), pieces) : pieces);
 }
 
 Results Read(Lowering& op) { return ListBuilder(op).Read(Array(op).list(), op.input("index")); }
@@ -116,6 +142,15 @@ ARRAY_OP(Concat,
          Concat);
 ARRAY_OP(Size, ", flow_in: float32) -> (size: int32)", Size);
 ARRAY_OP(Close, ") -> ()", Close);
+
+INLET_TF_OP(TensorArrayGradV3,
+            "(handle: resource, flow_in: float32) -> (grad_handle: resource, flow_out: float32) "
+            "{source: string}") {
+  Cell* array = Array(op).cell();
+  if (array == nullptr) return {};
+  return {MakeObject({Handle::kResource, &op.store().GradientOf(*array, op.attr("source").s())}),
+          Flow(op)};
+}
 
 }  // namespace
 }  // namespace inlet::tf

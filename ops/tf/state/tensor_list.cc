@@ -32,6 +32,16 @@ List Input(Lowering& op) {
   return ListBuilder::Declare(list, Declared(op, list.declared.dtype()));
 }
 
+// A list of variants is a bundle, and so is each of its elements.
+bool OfVariants(Lowering& op) { return Is(op.objects().front(), Handle::kBundle); }
+bool MakesVariants(Lowering& op) { return op.attr("element_dtype").dtype() == DType::kVariant; }
+
+Bundle Variants(Lowering& op, const Object& object) {
+  if (!Is(object, Handle::kBundle)) op.Unsupported("a list of lists");
+  return op.ok() ? object.handle->bundle : Bundle();
+}
+Bundle Variants(Lowering& op) { return Variants(op, op.objects().front()); }
+
 Type NewElements(Lowering& op) { return Declared(op, op.attr("element_dtype").dtype()); }
 
 // `list`, as one that the node has made.
@@ -57,17 +67,20 @@ Results Concat(Lowering& op, List list, Value leading_sizes = {}) {
 INLET_TF_OP(EmptyTensorList,
             "(element_shape: shape_type, max_num_elements: int32) -> (handle: variant) "
             "{element_dtype: type} # max_num_elements is not enforced.") {
+  if (MakesVariants(op)) return MakeObject(Bundle{op.Scalar(0, DType::kInt64)});
   return MakeObject(Empty(op, op.Scalar(0, DType::kInt64)));
 }
 
 INLET_TF_OP(TensorListReserve,
             "(element_shape: shape_type, num_elements: int32) -> (handle: variant) "
             "{element_dtype: type} # Elements must have one rank.") {
+  if (MakesVariants(op)) return MakeObject(Bundle{AsIndex(op, op.input("num_elements"))});
   return MakeObject(Empty(op, op.input("num_elements")));
 }
 
 INLET_TF_OP(TensorListFromTensor,
             "(tensor: element_dtype, element_shape: shape_type) -> (output_handle: variant)") {
+  if (OfVariants(op)) return MakeObject(Bundle{Variants(op).length, Variants(op).parts});
   return MakeObject(New(op, ListBuilder(op).FromTensor(NewElements(op), op.input("tensor"))));
 }
 
@@ -99,12 +112,20 @@ INLET_TF_OP(TensorListScatterIntoExistingList,
 INLET_TF_OP(TensorListSetItem,
             "(input_handle: variant, index: int32, item: element_dtype) -> "
             "(output_handle: variant) {resize_if_index_out_of_bounds: bool = false}") {
-  return MakeObject(ListBuilder(op).Write(Input(op), op.input("index"), op.input("item"),
-                                          op.attr("resize_if_index_out_of_bounds").b()));
+  const bool grow = op.attr("resize_if_index_out_of_bounds").b();
+  if (OfVariants(op)) {
+    return MakeObject(
+        WriteVariant(op, Variants(op), op.input("index"), Variants(op, op.object("item")), grow));
+  }
+  return MakeObject(ListBuilder(op).Write(Input(op), op.input("index"), op.input("item"), grow));
 }
 
 INLET_TF_OP(TensorListPushBack,
             "(input_handle: variant, tensor: element_dtype) -> (output_handle: variant)") {
+  if (OfVariants(op)) {
+    const Bundle list = Variants(op);
+    return MakeObject(WriteVariant(op, list, list.length, Variants(op, op.object("tensor")), true));
+  }
   ListBuilder lists(op);
   const List list = Input(op);
   return MakeObject(lists.Write(list, lists.Length(list), op.input("tensor"), true));
@@ -113,6 +134,11 @@ INLET_TF_OP(TensorListPushBack,
 INLET_TF_OP(TensorListPopBack,
             "(input_handle: variant, element_shape: int32) -> "
             "(output_handle: variant, tensor: element_dtype)") {
+  if (OfVariants(op)) {
+    const Bundle list = Variants(op);
+    const Value last = op.Sub(list.length, 1);
+    return {MakeObject(Bundle{last, list.parts}), MakeObject(ReadVariant(op, list, last))};
+  }
   ListBuilder lists(op);
   const List list = Input(op);
   const Value last = op.Sub(lists.Length(list), 1);
@@ -124,7 +150,8 @@ INLET_TF_OP(TensorListResize, "(input_handle: variant, size: int32) -> (output_h
 }
 
 INLET_TF_OP(TensorListLength, "(input_handle: variant) -> (length: int32)") {
-  return op.Cast(ListBuilder(op).Length(Input(op)), DType::kInt32);
+  return op.Cast(OfVariants(op) ? Variants(op).length : ListBuilder(op).Length(Input(op)),
+                 DType::kInt32);
 }
 
 INLET_TF_OP(TensorListElementShape,
@@ -145,6 +172,7 @@ INLET_TF_OP(TensorListConcatLists,
 INLET_TF_OP(TensorListGetItem,
             "(input_handle: variant, index: int32, element_shape: int32) -> "
             "(item: element_dtype)") {
+  if (OfVariants(op)) return MakeObject(ReadVariant(op, Variants(op), op.input("index")));
   const Value item = ListBuilder(op).Read(Input(op), op.input("index"));
   // It gives an unwritten element its shape, also if it is known only at run time.
   const Value shape = op.input("element_shape");
@@ -160,6 +188,10 @@ INLET_TF_OP(TensorListGather,
 INLET_TF_OP(TensorListStack,
             "(input_handle: variant, element_shape: int32) -> (tensor: element_dtype) "
             "{num_elements: int = -1}") {
+  if (OfVariants(op)) {
+    op.attr("num_elements");  // It only repeats the length.
+    return MakeObject(Bundle{Variants(op).length, Variants(op).parts, /*is_vector=*/true});
+  }
   const Value stacked = ListBuilder(op).Stack(Input(op));
   Ints shape(std::max(stacked.rank(), 1), -1);
   shape[0] = op.attr("num_elements").i();

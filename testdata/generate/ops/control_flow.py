@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
-from cases import after, const, fed, graph, noise, op
+from cases import after, const, empty, fed, graph, noise, op
 
 v1 = tf.compat.v1
 
@@ -128,3 +128,31 @@ graph(
     refused="inside a branch on it that assigns it",
 )
 graph("TensorListPushBack.negative_size_not_taken", version_1(push_of_negative_size), [1.0])
+
+graph("ToBool", lambda *xs: [op.ToBool(x) for x in xs], 0.0, 3, [0, 0], empty(2, 0))
+
+
+def negated(x: tf.Tensor) -> Any:
+    return tf.function(lambda y: -y).get_concrete_function(tf.TensorSpec(None, x.dtype))
+
+
+def batched(x: tf.Tensor) -> Any:
+    limits = {"num_batch_threads": 1, "max_batch_size": 4, "batch_timeout_micros": 1}
+    return op.BatchFunction([x], [], f=negated(x), Tout=[x.dtype], **limits)
+
+
+def as_engine(definition: Any) -> None:
+    """This build of TensorFlow lacks TensorRT's operator, so a call is rewritten to one."""
+    (node,) = (node for node in definition.node if node.op == "PartitionedCall")
+    node.op = "TRTEngineOp"
+    for old, new in {"f": "segment_func", "Tin": "InT", "Tout": "OutT"}.items():
+        node.attr[new].CopyFrom(node.attr[old])
+    for name in ["f", "Tin", "Tout", "config", "config_proto", "executor_type"]:
+        node.attr.pop(name, None)
+    node.attr["serialized_segment"].s = b"engine"
+    node.attr["precision_mode"].s = b"FP32"
+    node.attr["workspace_size_bytes"].i = 1024
+
+
+graph("BatchFunction", batched, noise(2))
+graph("TRTEngineOp", lambda x: negated(x)(x), noise(2), rewrite=as_engine)

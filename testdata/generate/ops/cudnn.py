@@ -113,3 +113,22 @@ for operator in ("CudnnRNNCanonicalToParams", "CudnnRNNCanonicalToParamsV2"):
             [tf.reshape(piece, [-1]) for piece in tf.nest.flatten(operands[3:])], 0
         ),
     )
+
+
+def canonical(*operands: Any) -> Any:
+    """Of two layers of a plain cell."""
+    shapes = [[2, 1], [2, 2], [2, 2], [2, 2], [2], [2], [2], [2]]
+    pieces = tf.split(operands[3], [int(np.prod(shape)) for shape in shapes])
+    return [tf.reshape(piece, shape) for piece, shape in zip(pieces, shapes, strict=True)]
+
+
+packed = (const(2), const(2), const(1), weights(22))
+case("CudnnRNNParamsToCanonical", *packed, num_params=4, rnn_mode="rnn_tanh", like=canonical)
+case(
+    "CudnnRNNParamsToCanonicalV2",
+    *packed,
+    num_params_weights=4,
+    num_params_biases=4,
+    rnn_mode="rnn_tanh",
+    like=canonical,
+)

@@ -1,7 +1,7 @@
 """Resizing, sampling, colour spaces and the suppression of boxes."""
 
 import numpy as np
-from cases import NAN, case, const, each, empty, fed, noise
+from cases import NAN, case, const, each, empty, fed, iota, noise
 
 for name in ["ResizeNearestNeighbor", "ResizeBilinear", "ResizeBicubic"]:
     case(name, noise(1, 3, 2, 1), fed([2, 5]))
@@ -47,3 +47,18 @@ case(
     [[[0.9, 0.3], [0.8, 0.6], [0.1, 0.5]]],
     *(const(2), fed(4), const(0.5), const(0.2)),
 )
+
+for version in ["", "V2"]:
+    for centered in [False, True]:
+        for normalized in [False, True]:
+            case(
+                f"ExtractGlimpse{version}.{centered:d}{normalized:d}",
+                iota(2, 3, 4, 1, dtype=np.float32),
+                fed([2, 3]),
+                [[0.4, -0.7], [1, 1.2]],
+                centered=centered,
+                normalized=normalized,
+                uniform_noise=False,
+                noise="zero",
+            )
+case("ExtractGlimpseV2.noise", noise(1, 2, 2, 1), fed([3, 3]), [[0.0, 0]], refused="with noise")

@@ -1,8 +1,11 @@
 """Products, factorizations and diagonals."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import tensorflow as tf
-from cases import NAN, case, const, fed, iota, noise, typed
+from cases import NAN, apply, case, const, fed, graph, iota, noise, op, typed
 
 case("MatMul", noise(3, 2), noise(2, 3), transpose_a=True, transpose_b=True)
 case("SparseMatMul", noise(2, 3), noise(3, 1, dtype=tf.bfloat16.as_numpy_dtype))
@@ -44,3 +47,36 @@ case("MatrixDiagPartV3", iota(3, 4), const([-2, 2]), const(-1), align="LEFT_RIGH
 case("MatrixSetDiagV2", iota(2, 3), [-1], const(2))
 case("MatrixSetDiagV3", iota(3, 3), -iota(4, 3), const([-2, 1]), align="RIGHT_RIGHT")
 case("MatrixBandPart", iota(3, 4), fed(-1), const(1))
+
+case("Lu", square)
+case("Lu.singular", [[1.0, 2], [2, 4]], fails="not invertible")
+case("TridiagonalMatMul", noise(2, 1, 3), noise(2, 1, 3), noise(2, 1, 3), noise(2, 3, 2))
+case("TridiagonalSolve", noise(2, 3, 5, dtype=np.float64), noise(2, 5, 2, dtype=np.float64))
+case("TridiagonalSolve.one_row", noise(3, 1), noise(1, 2))
+case("Qr", noise(2, 4, 2))
+case("Qr.full", noise(3, 2), full_matrices=True)
+case("Qr.wide", noise(2, 3, dtype=np.float64))
+case("MatrixSquareRoot", [[[4.0, 1, 0], [1, 3, 1], [0, 1, 2]], [[1, -2, 1], [3, 1, 0], [0, 1, 2]]])
+case("MatrixSolveLs", noise(2, 4, 2), noise(2, 4, 1), typed(np.float64, 0.5))
+case("MatrixSolveLs.wide", noise(2, 3), noise(2, 2), typed(np.float64, 0))
+case(
+    "MatrixSolveLs.low_rank",
+    [[1.0, 2], [2, 4], [3, 6]],
+    noise(3, 1),
+    typed(np.float64, 9),
+    fast=False,
+)
+
+
+def unsigned(name: str, x: Any, **attributes: Any) -> Any:
+    """The signs of singular vectors and of eigenvectors are free."""
+    values, *vectors = apply(name, x, **attributes)
+    return [values, *map(tf.abs, vectors)]
+
+
+graph("Svd", partial(unsigned, "Svd"), noise(2, 4, 3))
+graph("Svd.full", partial(unsigned, "Svd", full_matrices=True), noise(2, 3))
+graph("Svd.product", lambda x: tf.matmul(*op.Svd(x)[1:], transpose_b=True), noise(3, 3))
+graph("Svd.values", lambda x: op.Svd(x, compute_uv=False)[0], noise(3, 2))
+case("Svd.complex", noise(2, 2, dtype=np.complex64), refused="complex matrix")
+graph("SelfAdjointEigV2", partial(unsigned, "SelfAdjointEigV2"), noise(2, 3, 3))

@@ -6,6 +6,7 @@ from cases import (
     INF,
     NAN,
     Attributes,
+    apply,
     case,
     const,
     each,
@@ -268,3 +269,19 @@ case("LSTMBlockCell", noise(1, 1), *cell, cell_clip=0.5, use_peephole=True)
 graph("BlockLSTM", lambda *inputs: op.BlockLSTM(*inputs)[1::5], fed(long(2)), noise(3, 1, 1), *cell)
 case("BlockLSTMV2", fed(long(2)), noise(2, 1, 1), *cell, use_peephole=True)
 case("GRUBlockCell", noise(2, 1), noise(2, 2), weights(3, 4), weights(3, 2), weights(4), weights(2))
+
+graph(
+    "UnaryOpsComposition",
+    lambda x: apply(
+        "_UnaryOpsComposition", x, op_names=["Elu", "Abs", "Neg", "Exp", "Square", "Inv", "Tanh"]
+    ),
+    noise(5),
+)
+case(
+    "ApproxTopK",
+    noise(4, 2),
+    k=2,
+    reduction_dimension=0,
+    is_max_k=False,
+    like=lambda x: tf.function(lambda: tf.math.approx_min_k(x, 2, 0), jit_compile=True)(),
+)

@@ -1,7 +1,12 @@
 """Sparse and ragged tensors."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
-from cases import case, const, empty, fed, iota, long, noise, typed
+import tensorflow as tf
+from cases import case, const, empty, fed, graph, iota, long, noise, typed
 
 A = (long([[0, 1], [0, 3], [2, 0], [2, 1]]), [1.0, -2, 3, -4], fed(long([3, 4])))
 B = (long([[0, 0], [0, 3], [2, 1]]), [0.25, 2.25, -1], fed(long([3, 4])))
@@ -65,3 +70,71 @@ padded("empty_rows", ANY, empty(0), 1.0, (long([0, 0, 0]),))
 padded("no_rows", ANY, empty(0), 1.0, (long([0]),))
 ROW_IDS = (long(4), long([0, 0, 2]), long([0, 1, 1, 1]))
 padded("row_ids", ANY, iota(4), 0, ROW_IDS, kinds="FIRST_DIM_SIZE VALUE_ROWIDS VALUE_ROWIDS")
+
+
+def mapped(function: Callable[..., Any], rank: int, *splits_and_values: Any) -> Any:
+    """`function` of each row of a ragged tensor, which gives one of the ragged `rank`."""
+    *splits, values = splits_and_values
+    x = tf.RaggedTensor.from_nested_row_splits(values, splits, validate=False)
+    spec = tf.RaggedTensorSpec([None] * (rank + 1), values.dtype, rank)
+    return tf.nest.flatten(tf.map_fn(function, x, fn_output_signature=spec), expand_composites=True)
+
+
+graph(
+    "map_ragged_rows", partial(mapped, lambda row: tf.concat([row, row[:1]], 0), 0), INNER, iota(4)
+)
+graph("map_nested_rows", partial(mapped, lambda row: row * 2, 1), OUTER, INNER, iota(4))
+
+LEFT = typed(np.int32, [[3, -1, 3, 2], [0, 0, 0, 0], [5, 4, 1, 9]])
+ITEMS = (A[0], [3, 7, 9, 9], A[2])
+for kind in ["a-b", "b-a", "intersection", "union"]:
+    case(f"DenseToSparseSetOperation.{kind.replace('-', '_')}", LEFT, *ITEMS, set_operation=kind)
+case("DenseToDenseSetOperation", iota(2, 1, 3), iota(2, 1, 2), set_operation="intersection")
+case("DenseToDenseSetOperation.disjoint", iota(2, 1), -iota(2, 2), set_operation="intersection")
+case(
+    "SparseToSparseSetOperation",
+    A[0],
+    WORDS,
+    A[2],
+    B[0],
+    ["z", "a", "B"],
+    B[2],
+    set_operation="union",
+)
+case("SetSize", *ITEMS)
+
+GUESSES = long([[0, 0], [0, 1], [0, 2], [1, 0], [4, 0]])
+TRUTHS = long([[0, 0], [0, 1], [2, 0], [2, 1], [4, 0]])
+SHAPE = fed(long([5, 3]))
+case("EditDistance", GUESSES, [1, 2, 3, 1, 1], SHAPE, TRUTHS, [1, 3, 1, 1, 1], SHAPE)
+case(
+    "EditDistance.strings",
+    GUESSES,
+    list("abcab"),
+    SHAPE,
+    TRUTHS,
+    list("caaab"),
+    SHAPE,
+    normalize=False,
+)
+
+FRAMES = (noise(6, 3, 4, low=-3, high=3), [6, 0, 4])
+case("CTCGreedyDecoder", *FRAMES)
+case("CTCGreedyDecoder.merged", noise(9, 2, 3), [9, 7], merge_repeated=True, blank_index=0)
+case("CTCGreedyDecoder.too_long", noise(2, 1, 3), [3], fails="longer than")
+case("CTCBeamSearchDecoder", FRAMES[0], [6, 2, 4], beam_width=50, top_paths=3, merge_repeated=False)
+case("CTCBeamSearchDecoder.narrow", noise(8, 24, 3), [8] * 24, beam_width=2, top_paths=1)
+case("CTCBeamSearchDecoder.no_frames", *FRAMES, beam_width=3, top_paths=1)
+case("CTCBeamSearchDecoder.too_few", *FRAMES, beam_width=3, top_paths=2, fails="too few paths")
+
+
+def loss(name: str, labels: list[int], lengths: list[int], **attributes: Any) -> None:
+    rows = long([[0, 0], [0, 1], [0, 2], [1, 0], [1, 1], [2, 0]])
+    case(f"CTCLoss.{name}", noise(5, 3, 4), rows, [*labels, 1], lengths, **attributes)
+
+
+loss("merged", [1, 1, 2, 0, 2], [5, 3, 2])
+loss("unmerged", [1, 1, 2, 0, 2], [5, 3, 1], ctc_merge_repeated=False)
+loss("collapsed", [1, 1, 2, 2, 3], [5, 3, 2], preprocess_collapse_repeated=True)
+loss("impossible", [1, 1, 1, 0, 2], [4, 1, 2], ignore_longer_outputs_than_inputs=True)
+loss("too_long", [1, 0, 1, 0, 2], [2, 3, 2], fails="more labels than frames")

@@ -1,0 +1,120 @@
+"""XLA's own operators, which run only where they are compiled."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from cases import apply, case, const, fed, iota, noise, typed
+from tensorflow.compiler.xla import xla_data_pb2
+
+
+def compiled(name: str, *operands: Any, **attributes: Any) -> None:
+    def like(*xs: Any) -> Any:
+        return tf.function(lambda: apply(name.split(".")[0], *xs, **attributes), jit_compile=True)()
+
+    case(name, *operands, like=like, **attributes)
+
+
+def numbers(kind: str, **fields: Any) -> Any:
+    return getattr(xla_data_pb2, f"{kind}DimensionNumbers")(**fields).SerializeToString()
+
+
+def constants(*values: Any) -> list[Any]:
+    return [const(value) for value in values]
+
+
+compiled("XlaDynamicSlice", iota(3, 4, 2), fed([-1, 3, 0]), const([2, 2, 2]))
+compiled("XlaDynamicUpdateSlice", iota(2, 4, 3), -iota(2, 2, 1), fed([5, 3, 1]))
+compiled("XlaPad", iota(3, 2), -1, *constants([-1, 2], [1, -1], [1, 2]))
+compiled("XlaEinsum", noise(2, 3), noise(3, 2), equation="ab,bc->ca")
+compiled("XlaSharding", noise(2))
+
+DOT = numbers(
+    "Dot",
+    lhs_batch_dimensions=[1],
+    rhs_batch_dimensions=[2],
+    lhs_contracting_dimensions=[2, 0],
+    rhs_contracting_dimensions=[0, 3],
+)
+compiled("XlaDot", noise(2, 2, 3, 2), noise(3, 1, 2, 2), dimension_numbers=DOT, precision_config="")
+compiled(
+    "XlaDotV2",
+    typed(np.int8, [100, 100]),
+    typed(np.int8, [2, 3]),
+    dimension_numbers=numbers(
+        "Dot", lhs_contracting_dimensions=[0], rhs_contracting_dimensions=[0]
+    ),
+    precision_config="",
+    preferred_element_type=tf.int32,
+)
+
+
+def layout(feature: str, kernel: str, output: str) -> Any:
+    def space(axes: str) -> list[int]:
+        return [axes.index(letter) for letter in "HW" if letter in axes]
+
+    return numbers(
+        "Convolution",
+        input_batch_dimension=feature.index("N"),
+        input_feature_dimension=feature.index("C"),
+        input_spatial_dimensions=space(feature),
+        kernel_input_feature_dimension=kernel.index("I"),
+        kernel_output_feature_dimension=kernel.index("O"),
+        kernel_spatial_dimensions=space(kernel),
+        output_batch_dimension=output.index("N"),
+        output_feature_dimension=output.index("C"),
+        output_spatial_dimensions=space(output),
+    )
+
+
+compiled(
+    "XlaConv",
+    noise(1, 3, 2),
+    noise(2, 2, 1),
+    *constants([1], [[2, -1]], [2], [1], 1),
+    dimension_numbers=layout("NWC", "WIO", "NWC"),
+    precision_config="",
+)
+compiled(
+    "XlaConvV2",
+    noise(1, 2, 4, 4),
+    noise(2, 1, 2, 2),
+    *constants([2, 1], [[1, 0], [0, 1]], [1, 1], [1, 2], 2),
+    dimension_numbers=layout("NCHW", "OIHW", "WNCH"),
+    precision_config="",
+    preferred_element_type=tf.float32,
+)
+
+
+def gather(name: str, x: Any, starts: Any, sizes: list[int], **fields: Any) -> None:
+    axes = numbers("Gather", **fields)
+    compiled(
+        f"XlaGather.{name}",
+        x,
+        starts,
+        const(sizes),
+        dimension_numbers=axes,
+        indices_are_sorted=False,
+    )
+
+
+gather(
+    "rows",
+    iota(3, 2),
+    [[2, 0], [9, -1]],
+    [1, 2],
+    offset_dims=[2],
+    collapsed_slice_dims=[0],
+    start_index_map=[0],
+    index_vector_dim=2,
+)
+gather(
+    "windows",
+    iota(3, 2, 4),
+    [[1, 3], [0, 2]],
+    [2, 1, 2],
+    offset_dims=[0, 2],
+    collapsed_slice_dims=[1],
+    start_index_map=[2, 0],
+    index_vector_dim=0,
+)
