@@ -217,7 +217,8 @@ bool OnlyReads(std::string_view op) {
 }
 
 bool IsAssignment(std::string_view op) {
-  return (op.starts_with("Assign") || op.starts_with("Resource")) && !OnlyReads(op);
+  return (op.starts_with("Assign") || op.starts_with("Resource") || op == "RngReadAndSkip") &&
+         !OnlyReads(op);
 }
 
 Liveness FindLiveness(const Module& module, const RunRules& rules,

@@ -39,7 +39,8 @@ INLET_TF_OP(ResizeBicubic,
   return Resize(op, "cubic");
 }
 
-// Resizing an axis multiplies it by a matrix: the resized identity. This applies the transposes.
+// Resizing an axis multiplies it by a matrix: the resized identity. This applies the transposes,
+// by their entries that are not zero, so that a NaN reaches only its neighbours.
 Value ResizeBackwards(Lowering& op, Choice<core::ResizeMethod> method, Value sizes) {
   Value x = op.Cast(op.input("grads", 4), WorkingDType(op.result_dtype()));
   for (int axis = 1; axis <= 2; ++axis) {
@@ -47,20 +48,24 @@ Value ResizeBackwards(Lowering& op, Choice<core::ResizeMethod> method, Value siz
     const Value identity = op.Cast(op.Eq(op.ExpandDims(indices, {0, 2, 3}), indices), kFloat);
     const Value resized = op.Resize(identity, {x.dim(axis), 1}, method, ReadCoordinates(op));
     const Value matrix = op.Cast(op.Squeeze(resized, {0, 2}), x.dtype());
-    x = op.MoveAxis(op.MatMul(op.MoveAxis(x, axis, -1), matrix), -1, axis);
+    const Value pairs = op.NonZero(op.Ne(matrix, 0));
+    const Value rows = op.Gather(op.MoveAxis(x, axis, 0), op.Gather(pairs, 0, 1));
+    const Value terms = op.Mul(rows, AppendAxes(op, op.GatherNd(matrix, pairs), 4));
+    const Value zeros = op.Full(Joined({{indices.dim(0)}, DimsOf(rows, 1)}), 0, x.dtype());
+    x = op.MoveAxis(ScatterRows(op, zeros, op.Gather(pairs, 1, 1), terms, "add"), 0, axis);
   }
   return op.Cast(x, op.result_dtype());
 }
 
 INLET_TF_OP(ResizeNearestNeighborGrad,
             "(grads: T, size: int32) -> (output: T) {align_corners: bool = false, "
-            "half_pixel_centers: bool = false} # The gradient must be finite.") {
+            "half_pixel_centers: bool = false}") {
   return ResizeBackwards(op, "nearest", op.EnsureShape(op.input("size"), {2}));
 }
 
 constexpr std::string_view kResizeGradient =
     "(grads: float32, original_image: T) -> (output: T) {align_corners: bool = false, "
-    "half_pixel_centers: bool = false} # The gradient must be finite.";
+    "half_pixel_centers: bool = false}";
 
 INLET_TF_OP(ResizeBilinearGrad, kResizeGradient) {
   return ResizeBackwards(op, "linear", op.Vector(DimsOf(op.input("original_image", 4), 1, 3)));

@@ -46,18 +46,21 @@ INLET_TF_OP(RandomUniformInt,
   return op.Cast(op.Clamp(op.Cast(drawn, DType::kInt64), low, op.Sub(high, 1)), op.result_dtype());
 }
 
-// A class whose logit is not finite is never drawn.
+// The classes in which uniform float64 numbers fall. One whose logit is not finite is never drawn.
+Value DrawClasses(Lowering& op, absl::FunctionRef<Value(Value shape)> uniform) {
+  Value logits = op.Cast(op.input("logits", 2), DType::kFloat64);
+  logits = op.Select(IsFinite(op, logits), logits, op.Lowest(DType::kFloat64));
+  const Value totals = op.Cumulate("sum", op.Softmax(logits), 1);
+  const Value drawn = op.Mul(uniform(op.Vector({logits.dim(0), op.input("num_samples", 0)})),
+                             op.Reduce("max", totals, {1}, /*keep_dims=*/true));
+  return op.Cast(op.SearchSorted(totals, drawn, /*right=*/true), op.result_dtype());
+}
+
 INLET_TF_OP(Multinomial,
             "(logits: T, num_samples: int32) -> (output: output_dtype) "
             "{~seed: int = 0, ~seed2: int = 0, output_dtype: type = int64} "
             "# The seeds are ignored.") {
-  Value logits = op.Cast(op.input("logits", 2), DType::kFloat64);
-  logits = op.Select(IsFinite(op, logits), logits, op.Lowest(DType::kFloat64));
-  const Value totals = op.Cumulate("sum", op.Softmax(logits), 1);
-  const Value uniform =
-      op.Random("uniform", {logits.dim(0), op.input("num_samples", 0)}, DType::kFloat64);
-  const Value drawn = op.Mul(uniform, op.Reduce("max", totals, {1}, /*keep_dims=*/true));
-  return op.Cast(op.SearchSorted(totals, drawn, /*right=*/true), op.result_dtype());
+  return DrawClasses(op, [&](Value shape) { return op.Random("uniform", shape, DType::kFloat64); });
 }
 
 INLET_TF_OP(RandomShuffle,
@@ -135,13 +138,30 @@ INLET_TF_OP(StatelessRandomGetKeyCounter,
           op.Cast(op.Vector({generator.counter_low, generator.counter_high}), DType::kUInt64)};
 }
 
+INLET_TF_OP(StatelessRandomGetKeyCounterAlg,
+            "(seed: Tseed) -> (key: uint64, counter: uint64, alg: int32) {Tseed: type = int64}") {
+  Results results = LowerStatelessRandomGetKeyCounter(op);
+  results.objects.emplace_back(op.Scalar(kPhiloxAlgorithm, DType::kInt32));
+  return results;
+}
+
 // `convert` turns the words of each block into its four results, or two of 64 bits.
-Value Draw(Lowering& op, absl::FunctionRef<Values(const Block&)> convert) {
-  const Value shape = AsInt64(op, op.input("shape", 1)), count = op.ReduceAll("prod", shape);
-  const int per_block = ByteSize(op.result_dtype()) == 8 ? 2 : 4;
+Value Draw(Lowering& op, Value shape, DType dtype,
+           absl::FunctionRef<Values(const Block&)> convert) {
+  const Value count = op.ReduceAll("prod", shape);
+  const int per_block = ByteSize(dtype) == 8 ? 2 : 4;
   const Value blocks = op.Iota(op.FloorDiv(op.Add(count, per_block - 1), per_block));
   const Value all = Flatten(op, op.Stack(convert(Philox(op, ReadGenerator(op), blocks)), 1));
-  return op.Cast(op.Reshape(op.SliceAxis(all, 0, 0, count), shape), op.result_dtype());
+  return op.Cast(op.Reshape(op.SliceAxis(all, 0, 0, count), shape), dtype);
+}
+
+Value Draw(Lowering& op, absl::FunctionRef<Values(const Block&)> convert) {
+  return Draw(op, AsInt64(op, op.input("shape", 1)), op.result_dtype(), convert);
+}
+
+Values UniformBits(Lowering& op, const Block& block) {
+  if (ByteSize(op.result_dtype()) < 8) return {block.begin(), block.end()};
+  return {Pair(op, block[0], block[1]), Pair(op, block[2], block[3])};
 }
 
 // The low bits become the fraction.
@@ -192,10 +212,7 @@ INLET_TF_OP(StatelessRandomUniformInt,
   const auto as_unsigned = [&](Value x) { return op.Cast(x, DType::kUInt64); };
   Check(op, op.Lt(op.input("minval"), op.input("maxval")), "minval must be below maxval");
   return Draw(op, [&](const Block& block) {
-    Values numbers(block.begin(), block.end());
-    if (ByteSize(op.result_dtype()) == 8) {
-      numbers = {Pair(op, block[0], block[1]), Pair(op, block[2], block[3])};
-    }
+    Values numbers = UniformBits(op, block);
     for (Value& number : numbers) {
       number =
           op.Add(low, AsInt64(op, op.Rem(as_unsigned(number), as_unsigned(op.Sub(high, low)))));
@@ -207,6 +224,26 @@ INLET_TF_OP_WITH(StatelessRandomUniformIntV2,
                  "(shape: Tshape, key: uint64, counter: uint64, alg: int32, minval: dtype, "
                  "maxval: dtype) -> (output: dtype) {Tshape: type = int32} # Only Philox.",
                  LowerStatelessRandomUniformInt);
+
+INLET_TF_OP(StatelessRandomUniformFullInt,
+            "(shape: T, seed: Tseed) -> (output: dtype) {dtype: type = uint64, T: type = int32, "
+            "Tseed: type = int64}") {
+  return Draw(op, [&](const Block& block) { return UniformBits(op, block); });
+}
+INLET_TF_OP_WITH(StatelessRandomUniformFullIntV2,
+                 "(shape: Tshape, key: uint64, counter: uint64, alg: int32) -> (output: dtype) "
+                 "{dtype: type = uint64, Tshape: type = int32} # Only Philox.",
+                 LowerStatelessRandomUniformFullInt);
+
+// TensorFlow's numbers depend on how it shares the rows among threads.
+INLET_TF_OP(StatelessMultinomial,
+            "(logits: T, num_samples: int32, seed: Tseed) -> (output: output_dtype) {Tseed: type = "
+            "int64, output_dtype: type = int64} # As on one thread.") {
+  return DrawClasses(op, [&](Value shape) {
+    return Draw(op, shape, DType::kFloat64,
+                [&](const Block& block) { return UniformFloats(op, block, DType::kFloat64); });
+  });
+}
 
 }  // namespace
 }  // namespace inlet::tf

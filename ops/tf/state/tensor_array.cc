@@ -43,7 +43,9 @@ class Array {
     ListBuilder lists(op_);
     const List& original = cell_->gradient_of->current.handle->list;
     if (!own.buffer) return lists.ZerosLike(original);
-    return grows() ? lists.Resize(own, lists.Length(original)) : own;
+    const List sums = grows() ? lists.Resize(own, lists.Length(original)) : own;
+    // Only the original can tell the shape of an element that has no gradient yet.
+    return sums.is_ragged() ? lists.Add(sums, lists.ZerosLike(original)) : sums;
   }
   bool grows() const { return cell_ != nullptr && cell_->grows; }
 

@@ -253,5 +253,19 @@ INLET_TF_OP_WITH(ResourceScatterNdSub, kResourceScatterNd, ScatterNd<Change::kSu
 INLET_TF_OP_WITH(ResourceScatterNdMin, kResourceScatterNd, ScatterNd<Change::kMin>);
 INLET_TF_OP_WITH(ResourceScatterNdMax, kResourceScatterNd, ScatterNd<Change::kMax>);
 
+// The state of a tf.random.Generator is a counter of two words, and a key. Each number that is
+// drawn may take 256 blocks.
+INLET_TF_OP(RngReadAndSkip,
+            "(resource: resource, alg: int32, delta: uint64) -> (value: int64) # Only Philox.") {
+  const int64_t algorithm = op.constant_int("alg");
+  if (algorithm != 1 && algorithm != 3) return op.Unsupported("an algorithm other than Philox");
+  const Value state = op.EnsureShape(Current(op), {3});
+  const Values words = AsIndices(op, state, 3);
+  const Value low = op.Add(words[0], op.Mul(AsIndex(op, op.input("delta")), 256));
+  const Value carry = op.Lt(op.Cast(low, DType::kUInt64), op.Cast(words[0], DType::kUInt64));
+  Update(op, op.Vector({low, op.Add(words[1], op.Cast(carry, DType::kInt64)), words[2]}));
+  return state;
+}
+
 }  // namespace
 }  // namespace inlet::tf

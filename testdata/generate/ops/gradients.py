@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from cases import Attributes, case, const, each, fed, graph, iota, long, noise, op, typed
+from cases import NAN, Attributes, case, const, each, fed, graph, iota, long, noise, op, typed
 
 
 def gradient(name: str, function: Callable[..., Any], *operands: Any, v1: bool = False) -> None:
@@ -107,6 +107,7 @@ case(
     **FLAT,
 )
 
+case("ResizeNearestNeighborGrad.nan", typed(np.float32, [[[[1], [NAN], [2], [3]]]]), fed([1, 2]))
 for mode in ["align_corners", "half_pixel_centers", ""]:
     flags: Attributes = {mode: True} if mode else {}
     case(f"ResizeNearestNeighborGrad.{mode or 'plain'}", noise(1, 7, 2, 1), fed([3, 5]), **flags)
@@ -145,6 +146,7 @@ gradient("cond.taken", either, True, noise(2))
 gradient("cond.not_taken", either, False, noise(2))
 gradient("cond_in_loop", branching_loop, noise(2, low=-1, high=1))
 gradient("scan_with_stacks", scan, noise(3, 2), v1=True)
+gradient("map_with_stacks", lambda x: tf.map_fn(tf.nn.softmax, x), noise(3, 2), v1=True)
 gradient("array_read_twice", reread, fed(noise(3, 2)), v1=True)
 
 

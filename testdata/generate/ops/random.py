@@ -2,7 +2,7 @@
 
 import numpy as np
 import tensorflow as tf
-from cases import INF, case, const, fed, graph, iota, long, op, typed
+from cases import INF, after, case, const, fed, graph, iota, long, op, typed
 
 
 def moments(samples: tf.Tensor, steps: float) -> list[tf.Tensor]:
@@ -38,3 +38,20 @@ case("StatelessRandomNormal", const([3]), seed, dtype=tf.float64)
 case("StatelessRandomNormalV2", const([5]), *state)
 case("StatelessRandomUniformInt", const([5]), seed, const(-5), const(100))
 case("StatelessRandomUniformIntV2", const([3]), *state, const(long(-5)), const(long(2**40)))
+case("StatelessRandomGetKeyCounterAlg", seed)
+case("StatelessRandomUniformFullInt", const([5]), seed, dtype=tf.int32)
+case("StatelessRandomUniformFullIntV2", const([3]), *state, dtype=tf.int64)
+case("StatelessMultinomial", [[1, -INF, 2, 0], [0, 0, 1, 0]], fed(5), seed)
+
+
+def skipped(start: tf.Tensor) -> list[tf.Tensor]:
+    """The state before and after, with a carry between the counter's words."""
+    variable = op.VarHandleOp(dtype=tf.int64, shape=[3], shared_name="generator")
+    delta = tf.constant(2, tf.uint64)
+    old = after(
+        op.AssignVariableOp(variable, start), do=lambda: op.RngReadAndSkip(variable, 1, delta)
+    )
+    return [old, after(old, do=lambda: op.ReadVariableOp(variable, dtype=tf.int64))]
+
+
+graph("RngReadAndSkip", skipped, fed(long([-300, 4, 9])))

@@ -118,3 +118,14 @@ gather(
     start_index_map=[2, 0],
     index_vector_dim=0,
 )
+
+case(
+    "XlaCallModule",
+    (noise(2),),
+    version=9,
+    module="",
+    Sout=[[2]],
+    Tout=[tf.float32],
+    like=lambda xs: xs,
+    refused="a compiled StableHLO program",
+)
