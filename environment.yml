@@ -18,6 +18,7 @@ dependencies:
   - eigen=5.0.1
   - nlohmann_json=3.12.0
   - hdf5=2.2.0=nompi*
+  - flatbuffers=25.12.19
   - miniz=3.1.1
   - libdeflate=1.25
   - onnxruntime-cpp=1.24.2=*cpu  # For tests only.

@@ -9,6 +9,7 @@ sh_test(
         "core.md",
         "keras-layers.md",
         "operators.md",
+        "tflite-operators.md",
         "//ops/composite:page",
         "//tools:inlet",
     ],
@@ -21,11 +22,14 @@ sh_test(
     args = [
         "README.md",
         "docs/cli.md",
+        "docs/tflite.md",
     ],
     data = [
         "cli.md",
+        "tflite.md",
         "//:README.md",
         "//testdata:convnet_files",
+        "//testdata:tflite",
         "//tools:inlet",
     ],
 )
@@ -38,6 +42,17 @@ sh_test(
     data = [
         "keras.md",
         "//frontend/keras:reader_test.cc",
+    ],
+)
+
+sh_test(
+    name = "tflite_test",
+    size = "small",
+    srcs = ["snippets_test.sh"],
+    args = ["docs/tflite.md"],
+    data = [
+        "tflite.md",
+        "//tests:tflite_test.cc",
     ],
 )
 

@@ -108,7 +108,10 @@ cc_library(
     name = "test_util",
     testonly = True,
     hdrs = ["test_util.h"],
-    visibility = [":__subpackages__"],
+    visibility = [
+        ":__subpackages__",
+        "//tests:__pkg__",
+    ],
     deps = [
         ":frontend",
         "//ir",

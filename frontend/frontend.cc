@@ -102,7 +102,8 @@ ModuleOr Simplify(ModuleOr module, ReadJob& job) {
                                                .verify_each_pass = options.verify_each_pass,
                                                .log = options.log,
                                                .report_time = options.report_time,
-                                               .note = options.note}));
+                                               .note = options.note,
+                                               .dequantize = options.dequantize}));
   return module;
 }
 

@@ -47,6 +47,8 @@ struct LoadOptions {
   std::function<void(const std::vector<std::string>& paths)> files_read;
   // Whose operators a text form may hold, besides those of core and tf. They outlive the module.
   std::vector<const Dialect*> dialects;
+  // As in PipelineOptions.
+  bool dequantize = false;
 };
 
 }  // namespace inlet

@@ -41,6 +41,11 @@ filegroup(
     srcs = glob(["saved_models/**"]),
 )
 
+filegroup(
+    name = "tflite",
+    srcs = glob(["tflite/*"]),
+)
+
 test_suite(
     name = "operators_test",
     tests = [

@@ -138,3 +138,23 @@ cc_binary(
         "@com_google_absl//absl/strings",
     ],
 )
+
+exports_files(["tflite_test.cc"])
+
+cc_test(
+    name = "tflite_test",
+    srcs = ["tflite_test.cc"],
+    data = ["//testdata:tflite"],
+    deps = [
+        ":onnxruntime",
+        "//frontend",
+        "//frontend:test_util",
+        "//frontend/tflite",
+        "//frontend/tflite:model",
+        "//ops/composite",
+        "//ops/tflite",
+        "//support:compare",
+        "//tools/onnx",
+        "@com_google_googletest//:gtest_main",
+    ],
+)

@@ -38,6 +38,7 @@ cc_library(
     deps = [
         "//frontend/keras",
         "//frontend/tfjs",
+        "//frontend/tflite",
         "//tools/cli",
         "@com_google_absl//absl/strings",
     ],

@@ -7,57 +7,11 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "ops/keras/idioms.h"
-#include "ops/tf/lowering.h"
+#include "ops/tf/apply/apply.h"
 #include "ops/tf/registry.h"
-#include "ops/tf/store.h"
 
 namespace inlet::keras {
 namespace {
-
-absl::StatusOr<Values> LowerOperator(Lowering& op, std::string_view name, const Values& operands,
-                                     Attributes attributes) {
-  INLET_REQUIRE(IsTensorFlowOperator(name), "there is no operator ", Quoted(name));
-  const tf::Operator& def = *tf::FindOperator(name);
-  Module scratch(Level::kTf, op.module().shared_context());
-  tf::DTypeList dtypes;
-  Values arguments;
-  std::vector<tf::Object> objects;
-  for (const Value operand : operands) {
-    INLET_REQUIRE(operand, "an argument is missing");
-    dtypes.push_back(operand.dtype());
-    arguments.push_back(scratch.main().AddArgument(Type(operand.dtype())));
-    objects.emplace_back(operand);
-  }
-  def.signature.Complete(attributes, dtypes);
-  INLET_RETURN_IF_ERROR(def.signature.CheckAttributes(attributes));
-  INLET_RETURN_IF_ERROR(def.signature.CheckOperands(attributes, dtypes));
-  INLET_ASSIGN_OR_RETURN(dtypes, def.signature.OutputDTypes(attributes));
-  INLET_REQUIRE(!dtypes.empty(), name, " has no results");
-  Types types;
-  for (const DType dtype : dtypes) {
-    INLET_REQUIRE(IsData(dtype), name, " gives a ", dtype);
-    types.emplace_back(dtype);
-  }
-  Node& node =
-      *scratch.AddNode(scratch.main(), nullptr, def, arguments, std::move(attributes), types);
-  node.set_origin(op.origin());
-  // A lowering may leave out a result that nothing uses.
-  Values values;
-  for (int i = 0; i < node.result_count(); ++i) values.push_back(node.result(i));
-  scratch.SetOutputs(std::vector<std::string>(values.size()), values);
-
-  const auto never = [](const std::string&) { return false; };
-  tf::Store store(op.module(), never);
-  tf::Lowering lowering(op.module(), store);
-  lowering.MoveTo(op.region(), op.position());
-  const tf::Results results = lowering.Lower(node, objects);
-  INLET_RETURN_IF_ERROR(lowering.status());
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = results.objects[i].value;
-    INLET_REQUIRE(values[i], name, " gives no plain tensor");
-  }
-  return values;
-}
 
 DType ParseDataType(std::string_view text) {
   const std::string name = absl::AsciiStrToLower(absl::StripPrefix(text, "DT_"));
@@ -124,7 +78,7 @@ bool IsTensorFlowOperator(std::string_view name) {
 Values ApplyTensorFlow(Lowering& op, std::string_view name, const Values& operands,
                        Attributes attributes) {
   if (!op.ok()) return {};
-  absl::StatusOr<Values> results = LowerOperator(op, name, operands, std::move(attributes));
+  absl::StatusOr<Values> results = tf::ApplyOperator(op, name, operands, std::move(attributes));
   op.Fail(results.status());
   return results.value_or(Values());
 }

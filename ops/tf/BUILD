@@ -39,7 +39,6 @@ cc_library(
     hdrs = INTERNAL_HEADERS,
     visibility = [
         ":__subpackages__",
-        "//ops/keras:__pkg__",
         "//passes/lower:__pkg__",
     ],
     deps = [":tf"],

@@ -11,6 +11,10 @@
 
 namespace inlet {
 
+namespace core {
+class Builder;
+}
+
 struct LowerOptions {
   // Leave every variable a named parameter, with its stored value.
   bool keep_variables = false;
@@ -23,6 +27,9 @@ struct LowerOptions {
   std::function<const std::vector<Tensor>*(const Node&)> known_results;
   // Is told of a branch or a loop's body that fails whenever it runs.
   std::function<void(std::string_view note)> note;
+  // For a format that borrows TensorFlow's control flow, variables and lists. Its module may also
+  // hold core nodes without regions, and nodes of its own dialect, whose results this builds.
+  std::function<Values(core::Builder&, const Node&, absl::Span<const Value> operands)> lower_other;
 };
 
 // Builds the core module that means the same as `tf`. Every fault is reported in one error.

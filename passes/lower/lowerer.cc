@@ -152,6 +152,18 @@ Objects Lowerer::LowerOperator(const Node& node) {
           std::make_move_iterator(results.objects.end())};
 }
 
+tf::Results Lowerer::LowerOther(const Node& node, const Objects& operands) {
+  Values values;
+  for (const tf::Object& operand : operands) {
+    values.push_back(operand.value);
+    if (!builder_.Require(static_cast<bool>(operand.value), "cannot take a list or resource")) {
+      return {};
+    }
+  }
+  return node.op().Has(kNeedsLowering) ? options_.lower_other(builder_, node, values)
+                                       : builder_.Apply(node.op(), values, node.attrs());
+}
+
 // The builder folds as it goes, before all the users of a weight are known. So once a weight has
 // been copied a few times, its other users are left to the passes.
 tf::Results Lowerer::LowerWithoutManyCopies(const Node& node, const Objects& operands) {
@@ -166,7 +178,8 @@ tf::Results Lowerer::LowerWithoutManyCopies(const Node& node, const Objects& ope
       builder_.set_max_folded_bytes(std::min(limit, kNegligibleBytes));
     }
   }
-  tf::Results results = builder_.Lower(node, operands);
+  const bool is_other = options_.lower_other && node.op().dialect != "tf";
+  tf::Results results = is_other ? LowerOther(node, operands) : builder_.Lower(node, operands);
   if (weights.empty()) return results;
   builder_.set_max_folded_bytes(limit);
   for (const tf::Object& result : results.objects) {

@@ -69,6 +69,7 @@ class Lowerer {
   void LowerNode(const Node& node);
   Objects KnownResults(const Node& node);
   Objects LowerOperator(const Node& node);
+  tf::Results LowerOther(const Node& node, const Objects& operands);
   tf::Results LowerWithoutManyCopies(const Node& node, const Objects& operands);
   Objects MakeOpaque(const Node& node, absl::Span<const tf::Object> operands);
 

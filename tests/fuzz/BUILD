@@ -37,6 +37,8 @@ cc_library(
             "//frontend/keras:parse_json",
             "//frontend/tensorflow/checkpoint",
             "//frontend/tfjs",
+            "//frontend/tflite",
+            "//frontend/tflite:model",
             "//ops/core",
             "//ops/tf",
             "//proto",

@@ -105,6 +105,7 @@ void WriteSeeds(const fs::path& folder) {
     if (path.extension() == ".npy") Write(folder / "npy", Read(path));
     if (path.extension() == ".h5") Write(folder / "keras", Read(path));
     if (path.extension() == ".keras") WriteKerasArchive(path, folder / "keras");
+    if (path.extension() == ".tflite") Write(folder / "tflite", Read(path));
     if (path.extension() != ".pbtxt") continue;
     const auto graph = Parse<proto::GraphDef>(Read(path));
     if (path.parent_path().filename() == "ops") {

@@ -34,6 +34,7 @@ std::vector<Row> Rows(const std::vector<Inspection::TensorInfo>& tensors) {
 }
 
 std::string SignatureName(const Inspection::Signature& signature) {
+  if (signature.tags.empty()) return Printable(signature.key);
   return Printable(
       absl::StrCat(signature.key, " (tags: ", absl::StrJoin(signature.tags, ","), ")"));
 }

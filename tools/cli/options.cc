@@ -168,7 +168,7 @@ constexpr Flag kFlags[] = {
      Text<&Options::out>},
     {kImport, "level", "core|tf", "Canonical operators, or TensorFlow's", SetLevel},
     {kOps, "level", "tf|core", "TensorFlow's operators, or the canonical", SetLevel},
-    {kOps, "format", "keras", "Those of another format", Text<&Options::operator_format>},
+    {kOps, "format", "keras|tflite", "Those of another format", Text<&Options::operator_format>},
     {kRun, "feeds", "NAME=FILE.npy,...", "Values of inputs and parameters", List<&Options::feeds>},
     {kRun, "seed", "N", "Random values for what is not fed", SetSeed},
     {kRun, "out", "FOLDER", "Write results as 0.npy, 1.npy, ...", Text<&Options::out>},
@@ -177,7 +177,8 @@ constexpr Flag kFlags[] = {
      List<&Options::inputs>},
     {kLoad, "outputs", "a:0,b:1", "Tensors to compute", List<&Options::outputs>},
     {kLoad, "set", "NAME=VALUE,...", "Pin tensors to constants", List<&Options::pinned>},
-    {kLoad | kInspect, "signature", "KEY", "A SavedModel's signature", Text<&Options::signature>},
+    {kLoad | kInspect, "signature", "KEY", "One of the model's signatures",
+     Text<&Options::signature>},
     {kLoad | kInspect, "tags", "TAG,...", "A SavedModel's graph", AddTags},
     {kLoad | kInspect, "checkpoint", "PREFIX", "Values of variables", Text<&Options::checkpoint>},
     {kLoad, "keep-variables", "", "Leave variables as named parameters",
@@ -200,6 +201,7 @@ constexpr Flag kFlags[] = {
     {kRun, "require-static", "", "", Switch<&Options::require_static>},
     {kRun, "tolerance", "X", "", SetTolerance},
     {kLoad | kInspect, "format", "binary|text", "", SetFormat},
+    {kLoad, "dequantize", "", "", LoadSwitch<&LoadOptions::dequantize>},
     {kLoad, "passes", "NAME,...", "", SetPasses},
     {kLoad, "max-nodes", "N", "", Limit<&Limits::max_nodes>},
     {kLoad, "max-depth", "N", "", Limit<&Limits::max_depth>},
@@ -296,6 +298,9 @@ absl::Status CheckCombination(const Options& options) {
   INLET_REQUIRE(options.level != Level::kTf ||
                     !(onnx || options.load.optimize || options.load.layout != Layout::kUnchanged),
                 "--emit=onnx, --optimize and --layout work on level core; leave out --level=tf");
+  INLET_REQUIRE(
+      !options.load.dequantize || (options.level != Level::kTf && !options.load.passes),
+      "--dequantize is one of the passes at level core; leave out --level=tf and --passes");
   if (!options.load.passes) return absl::OkStatus();
   INLET_REQUIRE(options.level != Level::kTf && !options.load.optimize &&
                     options.load.layout == Layout::kUnchanged,

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_format.h"
 #include "ir/status.h"
 #include "tools/cli/display.h"
 #include "tools/labels.h"
@@ -54,6 +55,10 @@ std::vector<Row> Interface(const std::vector<std::string>& names, absl::Span<con
   std::vector<Row> rows;
   for (size_t i = 0; i < names.size(); ++i) {
     rows.push_back({Printable(names[i]), values[i].type().ToString()});
+    if (const std::optional<Scale> levels = ScaleOf(values[i])) {
+      rows.back().push_back(
+          absl::StrFormat("scale %.9g, zero point %d", levels->scale, levels->zero_point));
+    }
   }
   return rows;
 }

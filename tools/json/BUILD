@@ -8,6 +8,7 @@ cc_library(
     deps = [
         ":values",
         "//tools:exporter",
+        "//tools:labels",
     ],
 )
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tools/json/values.h"
+#include "tools/labels.h"
 
 namespace inlet {
 namespace json {
@@ -83,6 +84,10 @@ class ModuleWriter {
     for (size_t i = 0; i < names.size(); ++i) {
       list.push_back(WithType({{"name", names[i]}}, values[i].type()));
       list.back()["id"] = Number(values[i]);
+      if (const std::optional<Scale> levels = ScaleOf(values[i])) {
+        list.back()["scale"] = levels->scale;
+        list.back()["zero_point"] = levels->zero_point;
+      }
     }
     return list;
   }

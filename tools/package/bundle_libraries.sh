@@ -23,7 +23,7 @@ bundle_libraries() {
   "$prefix/bin/strip" --strip-unneeded "$library_folder"/libstdc++.*
 
   mapfile -t records < <(grep -lF "${bundled[@]}" "$prefix"/conda-meta/*.json)
-  for package in eigen nlohmann_json "${@:4}"; do records+=("$prefix/conda-meta/$package"-*.json); done
+  for package in eigen flatbuffers nlohmann_json "${@:4}"; do records+=("$prefix/conda-meta/$package"-*.json); done
   for record in "${records[@]}"; do
     name="$(basename "$record" .json)"
     install -D -m 644 -t "$license_folder/${name%-*}" "$prefix/licenses/$name"/*

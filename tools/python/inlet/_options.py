@@ -43,6 +43,7 @@ class LoadOptions(InspectOptions, total=False):
     keep_variables: bool
     keep_unsupported: bool
     optimize: bool
+    dequantize: bool
     layout: Literal["nchw", "nhwc"] | None
     passes: Names | None
     require_static: bool
