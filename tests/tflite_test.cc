@@ -179,6 +179,15 @@ TEST(Tflite, CutsAndPins) {
             "6 9");
 }
 
+TEST(Tflite, KnowsWhatTheFileStates) {
+  EXPECT_THAT(InterfaceOf(Frontend().Load(PathOf("control"), {.key = "stated_size"})),
+              testing::EndsWith("float32[3]"));
+  const ModuleOr module = Frontend().Load(PathOf("small"));
+  ASSERT_TRUE(module.ok()) << module.status();
+  EXPECT_EQ((*module)->FindTensor("Reshape").type().ToString(), "int8[image_0, 16]");
+  EXPECT_EQ((*module)->FindTensor("PartitionedCall:0"), (*module)->outputs()[0]);
+}
+
 TEST(Tflite, MakesALayerOfASequenceLstm) {
   const ModuleOr module =
       Frontend().Load(PathOf("recurrent"), {.key = "UNIDIRECTIONAL_SEQUENCE_LSTM"});

@@ -57,6 +57,7 @@ cc_library(
         "//ops/tflite",
         "//passes/lower",
         "//proto",
+        "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status:statusor",
         "@com_google_absl//absl/strings",

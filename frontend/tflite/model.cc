@@ -96,7 +96,9 @@ class ModelReader {
   absl::Status ReadTensor(const schema::Tensor& table, bool states_ranks, TensorDef& tensor) {
     tensor.table = &table;
     tensor.dtype = DTypeOf(table.type());
-    tensor.is_shape_sure = table.has_rank();
+    tensor.is_shape_sure =
+        SizeOf(table.shape()) > 0 &&
+        (table.has_rank() || flatbuffers::GetStringView(file_.description()).starts_with("MLIR"));
     tensor.is_state = table.is_variable();
     const auto* sizes =
         SizeOf(table.shape_signature()) > 0 ? table.shape_signature() : table.shape();

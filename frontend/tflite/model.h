@@ -28,8 +28,10 @@ struct TensorDef {
   std::string name;  // Not empty, and unique in its subgraph.
   DType dtype = DType::kUnknown;
   PartialShape shape;
-  bool is_shape_sure = false;  // Older files may state 1 for a size that varies.
-  bool is_state = false;       // Of a recurrent layer: zero at first, and kept between calls.
+  // Whether `shape` has axes, and is what TensorFlow inferred. The first converter, and tools other
+  // than TensorFlow's, may state 1 for a size that varies.
+  bool is_shape_sure = false;
+  bool is_state = false;  // Of a recurrent layer: zero at first, and kept between calls.
   std::string_view data;
   const schema::Tensor* table = nullptr;
 };

@@ -28,7 +28,7 @@ void ScaleBias(const Quantization& input, const Quantization& weights, MaybeLeve
     scales[i] = input.scale.DoubleAt(0) * weights.scale.DoubleAt(i);
     const int64_t own = is_stated ? i % bias->scale.size() : 0;
     is_stated = is_stated && bias->zero_point.IntAt(own) == 0 &&
-                std::abs(bias->scale.DoubleAt(own) - scales[i]) <= 1e-5 * scales[i];
+                std::abs(bias->scale.DoubleAt(own) - scales[i]) <= 1e-6 * scales[i];
   }
   if (is_stated) return;
   const Shape shape = count > 1 ? Shape{count} : Shape();
@@ -81,6 +81,13 @@ absl::StatusOr<Scales> ScalesOf(const OperatorDef& op, const Subgraph& graph) {
 
 }  // namespace
 
+// A constant of any size becomes another view of its bytes.
+Value Translator::Signed(Value x) {
+  if (x.constant() == nullptr || x.constant()->is_splat()) return Bitcast(x, DType::kInt8);
+  const auto owner = std::make_shared<const Tensor>(*x.constant());
+  return Const(Take(Tensor::View(DType::kInt8, owner->shape(), owner->bytes(), owner)));
+}
+
 Value Translator::Dequantized(Value x, const Quantization& levels) {
   return Dequantize(x, Const(levels.scale), Const(levels.zero_point));
 }
@@ -111,7 +118,7 @@ Values Translator::Compute(const OperatorDef& op, const Values& operands, const 
     MaybeLevels& levels = scales.operands[i];
     if (operand != nullptr && operand->is_weights() && scales.is_hybrid) {
       // Such kernels take all weights for signed and symmetric, also those that are called UINT8.
-      if (x.dtype() == DType::kUInt8 && levels) x = Bitcast(x, DType::kInt8);
+      if (x.dtype() == DType::kUInt8 && levels) x = Signed(x);
       if (x.dtype() == DType::kFloat16) x = Cast(x, DType::kFloat32);
       if (levels) levels->zero_point = Tensor::FromInts(DType::kFloat32, {}, {0});
     }
@@ -124,6 +131,9 @@ Values Translator::Compute(const OperatorDef& op, const Values& operands, const 
     }
     present.push_back(levels ? Dequantized(x, *levels) : x);
   }
+  // This kernel of integers leaves its ReLU to the range of its result.
+  if (op.Is("SVDF") && !op.outputs.empty() && scales.results[0])
+    attributes.Set("activation", "NONE");
   if (!absent.empty()) attributes.Set(kAbsentOperands, std::move(absent));
   Types types;
   for (size_t i = 0; i < written.size(); ++i) {

@@ -70,7 +70,7 @@ struct Plan {
 };
 
 // If the caller names the outputs, an assignment runs only for the sake of a later read.
-Plan PlanOf(const Model& model, const Signature& signature, bool has_own_outputs) {
+absl::StatusOr<Plan> PlanOf(const Model& model, const Signature& signature, bool has_own_outputs) {
   const Subgraph& graph = model.subgraphs[signature.subgraph];
   Plan plan = {{.inputs = graph.inputs, .outputs = graph.outputs}};
   Network& network = plan.network;
@@ -90,6 +90,7 @@ Plan PlanOf(const Model& model, const Signature& signature, bool has_own_outputs
       plan.operators.push_back(nullptr);
     }
   };
+  int64_t visits = 0;
   std::vector<size_t> unread;  // The steps that assign, with no read after them so far.
   for (const OperatorDef& op : graph.operators) {
     add_sources(op.inputs);
@@ -97,6 +98,7 @@ Plan PlanOf(const Model& model, const Signature& signature, bool has_own_outputs
     Network::Step step = {op.name, op.inputs, op.outputs};
     bool reads = false, assigns = false;
     const auto visit = [&](const OperatorDef& each) {
+      ++visits;
       if (!each.code->is_supported()) step.unsupported.push_back(each.code->name);
       reads |= each.Is("READ_VARIABLE");
       assigns |= each.Is("ASSIGN_VARIABLE");
@@ -106,6 +108,11 @@ Plan PlanOf(const Model& model, const Signature& signature, bool has_own_outputs
     visit(op);
     std::set<int> seen;
     VisitSubgraphs(model, op, seen, visit);
+    if (visits > model.limits.max_nodes) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("with its subgraphs inlined, the graph grows past the limit of ",
+                       model.limits.max_nodes, " nodes"));
+    }
     for (; reads && !unread.empty(); unread.pop_back())
       network.steps[unread.back()].has_effect = true;
     if (assigns) unread.push_back(network.steps.size());
@@ -129,10 +136,27 @@ std::string CompiledFor(const Model& model) {
   return "";
 }
 
+// The converter may know an output's size from something that it then dropped. That is believed
+// only where inlet finds none, and the inputs cannot be resized. A run checks it.
+void AddStatedSizes(const Subgraph& graph, Module& module) {
+  const auto is_static = [](Value value) { return value.type().StaticShape().has_value(); };
+  if (!std::ranges::all_of(module.inputs(), is_static)) return;
+  core::Builder builder(module);
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const TensorDef& stated = graph.tensors[graph.outputs[i]];
+    const Value output = module.outputs()[i];
+    if (!stated.is_shape_sure || is_static(output)) continue;
+    builder.set_origin(output.node()->origin());
+    const Value checked = builder.EnsureShape(output, *stated.shape);
+    if (builder.TakeStatus().ok())
+      module.main().boundary().set_operand(static_cast<int>(i), checked);
+  }
+}
+
 absl::StatusOr<std::unique_ptr<Module>> ImportModel(const Model& model, ReadJob& job) {
   job.BeginStage("import");
   INLET_ASSIGN_OR_RETURN(const Signature signature, ChooseSignature(model, job));
-  const Plan plan = PlanOf(model, signature, !job.request.outputs.empty());
+  INLET_ASSIGN_OR_RETURN(const Plan plan, PlanOf(model, signature, !job.request.outputs.empty()));
   Module module(Level::kTf, std::make_shared<Context>(job.options.limits));
   Translator translator(model, module, job.options);
   NetworkPart part(plan.network, translator);
@@ -152,7 +176,9 @@ absl::StatusOr<std::unique_ptr<Module>> ImportModel(const Model& model, ReadJob&
   }
   INLET_RETURN_IF_ERROR(part.Finish());
   job.BeginStage("lower");
-  return translator.Lower();
+  INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> core, translator.Lower());
+  if (job.request.inputs.empty() && job.request.outputs.empty()) AddStatedSizes(frame.graph, *core);
+  return core;
 }
 
 void CountOperators(const Model& model, const Subgraph& graph, Inspection& report) {

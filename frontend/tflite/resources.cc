@@ -82,9 +82,9 @@ Values Translator::UseTable(const OperatorDef& op, const Values& operands, Resou
 }
 
 void Translator::RunOnce(int subgraph) {
-  if (!Require(&region() == &module().main() && !is_initializing_ && !last_ordered_,
-               "CALL_ONCE must come before all that has state, and outside branches and loops") ||
-      shared_->has_run[subgraph]) {
+  if (shared_->has_run[subgraph] ||
+      !Require(&region() == &module().main() && !is_initializing_,
+               "CALL_ONCE may not lie in a branch, a loop or another CALL_ONCE")) {
     return;
   }
   shared_->has_run[subgraph] = true;
@@ -98,6 +98,7 @@ void Translator::RunOnce(int subgraph) {
   Values values;
   for (auto& [name, resource] : shared_->resources) {
     const Value value = std::exchange(resource.initial, {});
+    Require(!value || !resource.is_used, "it assigns a variable that has already been used");
     if (value.constant() != nullptr) {
       resource.values = *value.constant();
     } else if (value) {
@@ -138,7 +139,8 @@ Translator::Resource& Translator::StateOf(const TensorDef& tensor) {
   return state;
 }
 
-Value Translator::HandleOf(const Resource& variable, DType dtype) {
+Value Translator::HandleOf(Resource& variable, DType dtype) {
+  variable.is_used = true;
   Attributes attributes = {{"container", variable.container},
                            {"shared_name", variable.name.empty() ? "variable" : variable.name},
                            {"dtype", dtype},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/numbers.h"
 #include "frontend/tensorflow/decode.h"
 #include "ops/tf/structure.h"
 #include "ops/tflite/lowering.h"
@@ -69,10 +70,22 @@ Translator::Translator(const Model& model, Module& module, const LoadOptions& op
 
 absl::StatusOr<std::unique_ptr<Module>> Translator::Lower() const {
   INLET_RETURN_IF_ERROR(status());
+  // The tensor "x:1" is result 1 of "x" to Module::FindTensor.
+  const auto name_tensor = [&](Value result, Value lowered) {
+    const auto found = names_.find(result);
+    if (found == names_.end()) return;
+    const std::string_view name = found->second;
+    const size_t colon = name.rfind(':');
+    int index = 0;
+    const bool has_index = colon != name.npos && absl::SimpleAtoi(name.substr(colon + 1), &index);
+    const Origin node = module().context().MakeOrigin(has_index ? name.substr(0, colon) : name);
+    lowered.node()->module().NameTensor(node, has_index ? index : 0, lowered);
+  };
   return LowerToCore(module(), {.keep_variables = options_.keep_variables,
                                 .keep_unsupported = options_.keep_unsupported,
                                 .note = options_.note,
-                                .lower_other = Lowering::Lower});
+                                .lower_other = Lowering::Lower,
+                                .name_tensor = name_tensor});
 }
 
 Value Translator::Source(const TensorDef& tensor) {
@@ -92,6 +105,9 @@ Values Translator::Translate(const OperatorDef& op, Values operands, Frame& fram
   Require(results.size() == op.outputs.size(), op.code->name, " gives ", results.size(),
           " results, but the model expects ", op.outputs.size());
   results.resize(op.outputs.size());
+  for (size_t i = 0; i < results.size() && shared_->depth == 0; ++i) {
+    names_.try_emplace(results[i], frame.graph.tensors[op.outputs[i]].name);
+  }
   return results;
 }
 
@@ -216,11 +232,9 @@ Values Translator::Loop(const OperatorDef& op, const Values& operands, Frame& fr
       // list keeps its length.
       for (size_t i = 0; i < results.size(); ++i) {
         const TensorDef& stated = graph.tensors[graph.outputs[i]];
-        if (!stated.is_shape_sure || !IsData(results[i].dtype()) || stated.shape->empty() ||
-            results[i].is_argument()) {
-          continue;
+        if (stated.is_shape_sure && IsData(results[i].dtype()) && !results[i].is_argument()) {
+          results[i] = EnsureShape(results[i], *stated.shape);
         }
-        results[i] = EnsureShape(results[i], *stated.shape);
       }
       return results;
     }

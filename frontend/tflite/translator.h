@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "frontend/load_options.h"
 #include "frontend/tflite/model.h"
@@ -31,6 +32,7 @@ class Translator : public core::Builder {
     bool is_table = false;
     std::optional<Tensor> keys, values;  // A table's content; `values` is a variable's first value.
     Value initial;                       // A variable's value so far, while CALL_ONCE is run.
+    bool is_used = false;                // Whether a node has been given its first value.
   };
 
   // One run of a subgraph. A tensor that is a resource has no value, but an entry here.
@@ -85,6 +87,7 @@ class Translator : public core::Builder {
 
   // operators.cc: operators that have a lowering, and their quantization.
   Values Compute(const OperatorDef& op, const Values& operands, const Subgraph& graph);
+  Value Signed(Value x);
   Value Dequantized(Value x, const Quantization& levels);
   Value Quantized(Value x, const Quantization& levels, DType dtype);
 
@@ -93,7 +96,7 @@ class Translator : public core::Builder {
   Values UseTable(const OperatorDef& op, const Values& operands, Resource& table);
   void RunOnce(int subgraph);
   Resource& StateOf(const TensorDef& tensor);
-  Value HandleOf(const Resource& variable, DType dtype);
+  Value HandleOf(Resource& variable, DType dtype);
   Value Read(Resource& variable, DType dtype);
   void Write(Resource& variable, Value value);
 
@@ -101,7 +104,8 @@ class Translator : public core::Builder {
   const LoadOptions& options_;
   std::shared_ptr<Shared> shared_;
   bool is_initializing_ = false;  // Whether this translates the subgraph of a CALL_ONCE.
-  Value last_ordered_;            // In the builder's region.
+  absl::flat_hash_map<Value, std::string_view> names_;  // Of the main subgraph's tensors.
+  Value last_ordered_;                                  // In the builder's region.
 };
 
 }  // namespace inlet::tflite

@@ -30,6 +30,8 @@ struct LowerOptions {
   // For a format that borrows TensorFlow's control flow, variables and lists. Its module may also
   // hold core nodes without regions, and nodes of its own dialect, whose results this builds.
   std::function<Values(core::Builder&, const Node&, absl::Span<const Value> operands)> lower_other;
+  // Is told what each result became, and then names the core module's tensors itself.
+  std::function<void(Value result, Value lowered)> name_tensor;
 };
 
 // Builds the core module that means the same as `tf`. Every fault is reported in one error.

@@ -119,7 +119,9 @@ void Lowerer::LowerNode(const Node& node) {
   }
   results.resize(node.result_count());
   for (int i = 0; i < node.result_count(); ++i) {
-    if (results[i].value && !node.origin().empty()) {
+    if (results[i].value && options_.name_tensor) {
+      options_.name_tensor(node.result(i), results[i].value);
+    } else if (results[i].value && !node.origin().empty()) {
       builder_.module().NameTensor(node.origin(), IndexInFile(node, i), results[i].value);
     }
     Set(node.result(i), std::move(results[i]));

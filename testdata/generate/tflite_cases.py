@@ -23,6 +23,7 @@ from tflite_files import File, Graph, Tensor, const, table
 FOLDER = Path(__file__).resolve().parent.parent / "tflite"
 RELU, RELU1, RELU6, TANH = 1, 2, 3, 4
 SAME, VALID = 0, 1
+SMALL_WEIGHTS = [(3, 3, 3, 4), (16, 5), (4,)]
 F, I32 = "float32", "int32"
 Build = Callable[[Graph], list[int]]
 
@@ -337,6 +338,21 @@ case("EMBEDDING_LOOKUP", ints(2, 0), const(q(3, 4, dtype="uint8")), name="weight
 case("DEQUANTIZE", Tensor("int4", np.zeros(5), "const", 0.5, data=bytes([0x7F, 0x18, 0x03])))
 case("DEQUANTIZE", const(q(2, 4, scale=CHANNELS, axis=1)))
 
+MEMORY = dataclasses.replace(state(1, 6), dtype="int16", scale=0.0002)
+case("SVDF", q(1, 3), const(q(2, 3, scale=0.005)), const(q(2, 3, dtype="int16", scale=0.0002)),
+     const(q(2, dtype=I32, scale=4e-8)), MEMORY, out=q(), options=opts("SVDF", RELU, rank=1))
+case("TRANSPOSE_CONV", [1, 4, 2, 4], const(q(4, 2, 1, 2, scale=CHANNELS)), q(1, 2, 2, 2, zero=3),
+     const(q(4, dtype=I32, scale=0.02 * CHANNELS)), out=q(), options=opts("TransposeConv", **STRIDES))
+case("QUANTIZE", q(4, dtype="int16"), out=q(dtype=I32, scale=0.001))
+case("MEAN", q(2, 3, zero=5), [1], out=q(scale=0.01, zero=-3), options=opts("Reducer"))
+case("PRELU", q(6, zero=5), const(q(6, scale=0.004, zero=9)), out=q(zero=-3))
+case("PADV2", q(2, zero=5), [[1, 0]], const(q(1, zero=5)), out=q(zero=5))
+case("SPLIT", 0, q(4, zero=5), out=[q(zero=5)] * 2, options=opts("Split", numSplits=2))
+case("TOPK_V2", q(5, zero=5), 2, out=[q(zero=5), I32])
+case("SELECT_V2", flags(4), q(4, zero=5), q(4, zero=5), out=q(zero=5))
+case("GATHER", q(4, dtype="int16"), ints(3, 0, dtype="int16"), out=q(dtype="int16"))
+case("ARG_MAX", q(2, 4, zero=5), 1, out=I32, options=opts("ArgMax", outputType=2))
+
 family("control")
 
 
@@ -424,6 +440,17 @@ def flex_list(g: Graph) -> list[int]:
     return g.op("FlexErf", row, [F], flex("Erf", T=F))
 
 
+@graph_case
+def stated_size(g: Graph) -> list[int]:
+    return g.op("FILL", [g.add(ints(3)), g.add(2.0)], [Tensor(F, np.zeros(3), "sure")])
+
+
+@graph_case
+def repeated_outputs(g: Graph) -> list[int]:
+    given = g.add(PAIR)
+    return [given, *g.op("NEG", [given], [F]) * 2]
+
+
 family("custom")
 case("Scale", x(2), options=flexbuffers.Dumps({"factor": 3}))
 
@@ -482,7 +509,8 @@ def recorded(name: str, cases: dict[str, Build]) -> bytes:
 
 def converted() -> bytes:
     """A convolution and a dense layer in int8, with any batch size."""
-    filters, matrix, bias = x(3, 3, 3, 4) / 4, x(16, 5) / 4, x(4)
+    own = np.random.default_rng(1)  # The manual shows this model, so new cases must not change it.
+    filters, matrix, bias = (own.uniform(-1, 1, shape).astype(F) for shape in SMALL_WEIGHTS)
 
     @tf.function(input_signature=[tf.TensorSpec([None, 4, 4, 3], name="image")])
     def model(image: Any) -> Any:

@@ -15,7 +15,9 @@ class Tensor:
 
     dtype: str
     value: Any = None
-    kind: str = "fed"
+    kind: str = (
+        "fed"  # Or "const", "state", "result", or "sure" for one whose shape is vouched for.
+    )
     scale: Any = None
     zero_point: Any = 0
     axis: int = 0
@@ -97,7 +99,7 @@ class Graph:
         made = table("Tensor", type=getattr(schema.TensorType, tensor.dtype.upper()))
         made.isVariable, made.sparsity = tensor.kind == "state", tensor.sparsity
         if tensor.value is not None:
-            made.shape = list(tensor.value.shape)
+            made.shape, made.hasRank = list(tensor.value.shape), tensor.kind == "sure"
         if tensor.scale is not None:
             scales = np.atleast_1d(tensor.scale)
             made.quantization = table(
