@@ -10,6 +10,7 @@ cc_library(
     visibility = ["//:after_ops"],
     deps = [
         "//ir",
+        "//ops/composite",
         "//ops/core",
         "//ops/idioms",
         "//passes/rewrite",
@@ -27,9 +28,11 @@ cc_test(
     deps = [
         ":decompose",
         "//ir",
+        "//ops/composite",
         "//ops/core",
         "//passes:test_util",
         "//passes/backend",
+        "//passes/rewrite",
         "@com_google_absl//absl/strings",
         "@com_google_googletest//:gtest_main",
     ],

@@ -1,5 +1,7 @@
 // Operators that work along axes, as reductions, gathers and loops.
 
+#include <vector>
+
 #include "passes/decompose/families.h"
 
 namespace inlet::decompose {
@@ -15,6 +17,29 @@ Value Mean(Builder& b, core::Reduce mean) {
     count = b.Max(count, 1);
   }
   return b.Div(b.Reduce("sum", x, mean.axes(), mean.keep_dims()), b.Cast(count, x.dtype()));
+}
+
+Value Softmax(Builder& b, Value logits, int64_t axis, bool logarithm) {
+  const Value x = Precise(b, logits);
+  const Value shifted = b.Sub(x, b.Reduce("max", x, {axis}, true));
+  const Value powers = b.Exp(shifted);
+  const Value sum = b.Reduce("sum", powers, {axis}, true);
+  return logarithm ? b.Sub(shifted, b.Log(sum)) : b.Div(powers, sum);
+}
+
+// The least index at which the extreme stands.
+Value ArgReduce(Builder& b, core::ArgReduce node) {
+  const bool largest = node.kind() == core::ArgReduceKind::kMax;
+  const int axis = static_cast<int>(node.axis());
+  Value x = node.x().dtype() == DType::kBool ? b.Cast(node.x(), DType::kUInt8) : node.x();
+  if (IsFloat(x.dtype())) {
+    x = b.Select(b.Eq(x, x), x, largest ? b.Lowest(x.dtype()) : b.Highest(x.dtype()));
+  }
+  const Value extreme =
+      b.Reduce(largest ? core::ReduceKind::kMax : core::ReduceKind::kMin, x, {axis}, true);
+  const Value size = SizeOf(b, x, axis);
+  const Value indices = idioms::AlongAxis(b, b.Iota(size), axis, b.Rank(x));
+  return b.Reduce("min", b.Select(b.Eq(x, extreme), indices, size), {axis});
 }
 
 // A loop with a trip for each element of the axis.
@@ -69,6 +94,19 @@ Value MirrorPad(Builder& b, core::Pad pad) {
   return x;
 }
 
+// Each axis gets a new one before it, for the copies.
+Value Tile(Builder& b, core::Tile tile) {
+  Ints new_axes;
+  std::vector<core::Operand> copies, sizes;
+  for (int axis = 0; axis < b.Rank(tile.x()); ++axis) {
+    const Value multiple = b.Gather(tile.multiples(), axis), size = SizeOf(b, tile.x(), axis);
+    new_axes.push_back(int64_t{2} * axis);
+    copies.insert(copies.end(), {multiple, size});
+    sizes.emplace_back(b.Mul(multiple, size));
+  }
+  return b.Reshape(b.Broadcast(b.ExpandDims(tile.x(), new_axes), copies), sizes);
+}
+
 // The same scatter into the rows of a matrix, by a column of indices.
 Value ScatterIntoRows(Builder& b, core::ScatterNd node) {
   const Dim depth = node.indices().dim(-1);
@@ -89,9 +127,17 @@ Value ScatterIntoRows(Builder& b, core::ScatterNd node) {
 }  // namespace
 
 Value OfAxes(Builder& b, const Node& node) {
+  if (const auto plain = node.As<core::Softmax>()) {
+    return Softmax(b, plain->x(), plain->axis(), /*logarithm=*/false);
+  }
+  if (const auto log = node.As<core::LogSoftmax>()) {
+    return Softmax(b, log->x(), log->axis(), /*logarithm=*/true);
+  }
+  if (const auto arg = node.As<core::ArgReduce>()) return ArgReduce(b, *arg);
   if (const auto cumulate = node.As<core::Cumulate>()) return Cumulate(b, *cumulate);
   if (const auto search = node.As<core::SearchSorted>()) return SearchSorted(b, *search);
   if (const auto scatter = node.As<core::ScatterNd>()) return ScatterIntoRows(b, *scatter);
+  if (const auto tile = node.As<core::Tile>()) return Tile(b, *tile);
   const auto reduce = node.As<core::Reduce>();
   if (reduce && reduce->kind() == core::ReduceKind::kMean) return Mean(b, *reduce);
   const auto pad = node.As<core::Pad>();

@@ -84,6 +84,23 @@ Value Fft(Builder& b, core::Fft fft) {
   return b.MoveAxis(b.Squeeze(b.MatMul(rows, roots), {0}), -1, fft.axis());
 }
 
+// In memory, a complex number is its real part and then its imaginary part.
+Value BitcastParts(Builder& b, Value x, DType dtype) {
+  const int from = ByteSize(x.dtype()), to = ByteSize(dtype);
+  const Value outer = from < to ? b.SliceAxis(b.ShapeOf(x), 0, 0, -1) : b.ShapeOf(x);
+  const Value shape = from > to ? b.Vector({outer, from / to}) : outer;
+  if (IsComplex(x.dtype())) {
+    const Parts z = PartsOf(b, x);
+    x = b.Stack({idioms::Flatten(b, z.real), idioms::Flatten(b, z.imag)}, 1);
+  }
+  const int pieces = ByteSize(RealPart(dtype)) / ByteSize(x.dtype());
+  x = b.Bitcast(pieces > 1 ? b.Reshape(x, {-1, pieces}) : x, RealPart(dtype));
+  if (!IsComplex(dtype)) return b.Reshape(x, shape);
+  const Value pairs = b.Reshape(x, {-1, 2});
+  return b.Complex(b.Reshape(b.Gather(pairs, 0, 1), shape),
+                   b.Reshape(b.Gather(pairs, 1, 1), shape));
+}
+
 // Whether the node treats the real and the imaginary parts alike and apart.
 bool IsLinear(const Node& node) {
   if (const auto reduce = node.As<core::Reduce>()) return reduce->kind() != core::ReduceKind::kProd;
@@ -115,6 +132,7 @@ Value OfComplex(Builder& b, const Node& node) {
   const DType dtype = node.result().dtype();
   if (IsLinear(node)) return OnEachPart(b, node);
   if (const auto fft = node.As<core::Fft>()) return Fft(b, *fft);
+  if (node.Is(core::kBitcast)) return BitcastParts(b, first, dtype);
   if (!IsComplex(first.dtype())) {
     if (!node.Is(core::kCast)) return {};
     const Value real = b.Cast(first, RealPart(dtype));

@@ -72,7 +72,8 @@ bool Replace(Builder& b, Node& node) {
   return true;
 }
 
-absl::Status Visit(Builder& b, Region& region, absl::FunctionRef<bool(const Node&)> lacks) {
+absl::Status Visit(Builder& b, Region& region, absl::FunctionRef<bool(const Node&)> lacks,
+                   CompositeBodies bodies) {
   for (Node* node = region.first(); node != nullptr;) {
     Node* const before = node->previous();
     if (lacks(*node) && Replace(b, *node)) {
@@ -80,8 +81,8 @@ absl::Status Visit(Builder& b, Region& region, absl::FunctionRef<bool(const Node
       continue;
     }
     if (!b.ok()) return WithContext(b.status(), "cannot decompose " + node->Describe());
-    if (!node->Is(core::kComposite)) {
-      for (Region* inner : node->regions()) INLET_RETURN_IF_ERROR(Visit(b, *inner, lacks));
+    if (!node->Is(core::kComposite) || bodies == CompositeBodies::kDecompose) {
+      for (Region* inner : node->regions()) INLET_RETURN_IF_ERROR(Visit(b, *inner, lacks, bodies));
     }
     node = node->next();
   }
@@ -98,9 +99,10 @@ bool HasComplexNumbers(const Node& node) {
 }
 
 // The other default passes do not run, since they might put together what was just taken apart.
-absl::Status Decompose(Module& module, absl::FunctionRef<bool(const Node&)> lacks) {
+absl::Status Decompose(Module& module, absl::FunctionRef<bool(const Node&)> lacks,
+                       CompositeBodies bodies) {
   Rewriter rewriter(module);
-  INLET_RETURN_IF_ERROR(decompose::Visit(rewriter, module.main(), lacks));
+  INLET_RETURN_IF_ERROR(decompose::Visit(rewriter, module.main(), lacks, bodies));
   INLET_RETURN_IF_ERROR(RemoveDeadValues(rewriter).status());
   DefineSymbols(module);
   return absl::OkStatus();

@@ -10,8 +10,10 @@
 #include "gtest/gtest.h"
 #include "ir/evaluator.h"
 #include "ir/verifier.h"
+#include "ops/composite/suppression.h"
 #include "ops/core/ops.h"
 #include "passes/backend/legality.h"
+#include "passes/rewrite/copy.h"
 #include "passes/test_util.h"
 
 namespace inlet {
@@ -140,6 +142,15 @@ TEST(DecomposeTest, BitcastKeepsEveryBit) {
       core::kBitcast);
 }
 
+TEST(DecomposeTest, ComplexNumbersAreBitcastByTheirParts) {
+  CheckOnSeededInputs(
+      R"(input %x: int16[3, 4]
+      %z = bitcast(%x, dtype=complex64)
+      %y = bitcast(%z, dtype=uint8)
+      output %y)",
+      [](const Node& node) { return node.Is(core::kBitcast) && HasComplexNumbers(node); });
+}
+
 TEST(DecomposeTest, ComplexNumbersBecomePairs) {
   const std::string start = R"(input %x: int32[n, 5]
       %f = cast(%x, dtype=float32)
@@ -149,13 +160,26 @@ TEST(DecomposeTest, ComplexNumbersBecomePairs) {
       %w = complex(%row, %f)
       %nine = const int64[] {9}
       )";
-  for (const char* computation :
-       {"mul(%z, %w)", "div(%z, %w)", "sub(%z, %w)", "exp(%z)", "log(%z)", "sqrt(%z)", "sign(%z)",
-        "abs(%z)", "ne(%z, %w)", "shape(%z)", "cast(%re, dtype=complex128)",
-        "concat(%z, %w, axis=0)", "matmul(%z, %w, transpose_a=true, transpose_b=false)",
-        R"(reduce(%z, kind="sum", axes=[0], keep_dims=false))",
-        R"(fft(%z, kind="forward", axis=1))", R"(fft(%z, kind="inverse", axis=0))",
-        R"(fft(%re, kind="real", axis=1))", R"(fft(%z, %nine, kind="inverse_real", axis=1))"}) {
+  for (const char* computation : {"mul(%z, %w)",
+                                  "div(%z, %w)",
+                                  "sub(%z, %w)",
+                                  "exp(%z)",
+                                  "log(%z)",
+                                  "sqrt(%z)",
+                                  "sign(%z)",
+                                  "abs(%z)",
+                                  "bitcast(%z, dtype=float32)",
+                                  "bitcast(%z, dtype=float64)",
+                                  "ne(%z, %w)",
+                                  "shape(%z)",
+                                  "cast(%re, dtype=complex128)",
+                                  "concat(%z, %w, axis=0)",
+                                  "matmul(%z, %w, transpose_a=true, transpose_b=false)",
+                                  R"(reduce(%z, kind="sum", axes=[0], keep_dims=false))",
+                                  R"(fft(%z, kind="forward", axis=1))",
+                                  R"(fft(%z, kind="inverse", axis=0))",
+                                  R"(fft(%re, kind="real", axis=1))",
+                                  R"(fft(%z, %nine, kind="inverse_real", axis=1))"}) {
     CheckOnSeededInputs(absl::StrCat(start, "%y = ", computation, R"(
         %whole = cast(%y, dtype=complex64)
         %real = real(%whole)
@@ -186,6 +210,11 @@ TEST(DecomposeTest, AxesAndImages) {
   check(core::kReduce, R"((%i, kind="mean", axes=[0, 1], keep_dims=false))");
   check(core::kCumulate, R"((%x, kind="prod", axis=0, exclusive=true, reverse=false))");
   check(core::kCumulate, R"((%x, kind="sum", axis=1, exclusive=false, reverse=true))");
+  check(core::kSoftmax, "(%x, axis=0)");
+  check(core::kLogSoftmax, "(%x, axis=1)");
+  check(core::kArgReduce, R"((%x, kind="max", axis=1))");
+  check(core::kArgReduce, R"((%i, kind="min", axis=1))");
+  check(core::kTile, "(%x, %size)");
   check(core::kSearchSorted, "(%sorted, %i, right=true)");
   check(core::kSearchSorted, "(%sorted, %i, right=false)");
   check(core::kPad, R"((%x, %low, %low, mode="symmetric"))");
@@ -229,6 +258,49 @@ TEST(DecomposeTest, SuppressionIsALoop) {
         output %indices
         output %kept)"),
                         core::kNms);
+  }
+}
+
+void CheckStaticForm(const Module& module) {
+  const std::unique_ptr<Module> fixed = CopyModule(module);
+  ASSERT_EQ(AvoidUnknownSizes(*fixed), absl::OkStatus());
+  EXPECT_EQ(Verify(*fixed), absl::OkStatus());
+  fixed->main().Walk([](const Node& node) {
+    for (const Value result : node.results())
+      EXPECT_TRUE(result.type().StaticShape()) << node.op().name;
+  });
+  ExpectSameResults(*fixed, module);
+}
+
+TEST(DecomposeTest, ASliceOfAStatedSizeIsStatic) {
+  CheckStaticForm(*ParseCore(R"(input %x: float32[2, 9]
+      input %start: int64[1]
+      %three = const int64[1] {3}
+      %one = const int64[1] {1}
+      %stop = add(%start, %three)
+      %part = slice(%x, %start, %stop, %one, axes=[1])
+      %shape = const int64[2] {2, 3}
+      %y = ensure_shape(%part, %shape)
+      output %y)"));
+}
+
+TEST(DecomposeTest, PaddedSuppressionIsStatic) {
+  for (const int most : {0, 3, 20}) {
+    Module module(Level::kCore);
+    core::Builder b(module);
+    const Value boxes = b.Sin(b.Cast(b.Reshape(b.Iota(96), {2, 12, 1, 4}), DType::kFloat32));
+    const Value scores = module.AddInput("scores", Type(DType::kFloat32, {2, 12, 3}));
+    const Value limit = b.Scalar(most, DType::kInt64), threshold = b.Scalar(0.1, DType::kFloat32);
+    Values results =
+        composite::Apply(b, composite::kCombinedNms,
+                         {boxes, scores, limit, b.Scalar(9, DType::kInt64), threshold, threshold});
+    const Values padded =
+        composite::Apply(b, composite::kPaddedNms,
+                         {b.Reshape(boxes, {24, 4}), b.Reshape(b.Gather(scores, 0, 2), {24}), limit,
+                          threshold, threshold});
+    results.insert(results.end(), padded.begin(), padded.end());
+    module.SetOutputs({"a", "b", "c", "d", "e", "f", "g"}, results);
+    CheckStaticForm(module);
   }
 }
 

@@ -18,6 +18,13 @@ Value OfImages(Builder& b, const Node& node);
 Value Bitcast(Builder& b, const Node& node);
 Values Suppress(Builder& b, const Node& node);
 
+// The results of `nms` are the first `count` entries of these lists, and zeros follow. The lists'
+// size is static if that of the scores is.
+struct PaddedSelection {
+  Value indices, scores, count;
+};
+PaddedSelection SuppressAndPad(Builder& b, core::Nms nms);
+
 // 16-bit floats become float32, so that a formula rounds only once.
 Value Precise(Builder& b, Value x);
 // An int64 scalar, which is a constant if the type of `x` tells it.
