@@ -61,6 +61,14 @@ inlet_import(
     outputs = ["scores"],
 )
 
+inlet_import(
+    name = "convnet_for_xla",
+    emit = "stablehlo",
+    inputs = ["image[1,4,4,1]"],
+    model = "@inlet//testdata:convnet.pbtxt",
+    outputs = ["scores"],
+)
+
 inlet_test(
     name = "convnet_test",
     expected = ["@inlet//testdata:convnet/expected/0.npy"],

@@ -2,7 +2,7 @@
 
 _INLET = Label("//tools:inlet")
 
-_EXTENSIONS = {"dot": "dot", "json": "json", "onnx": "onnx", "summary": "txt", "text": "inlet"}
+_EXTENSIONS = {"dot": "dot", "json": "json", "onnx": "onnx", "stablehlo": "mlir", "summary": "txt", "text": "inlet"}
 
 # Where the tool puts weights that the main file does not hold.
 _SIDE_FILES = {"onnx": ".data", "text": ".weights"}

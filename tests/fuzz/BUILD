@@ -10,6 +10,7 @@ cc_library(
         "//ir",
         "//ir/text",
         "//tools/onnx",
+        "//tools/stablehlo",
         "@com_google_absl//absl/log:check",
     ],
 )

@@ -7,6 +7,7 @@
 #include "ir/evaluator.h"
 #include "ir/text/printer.h"
 #include "tools/onnx/export.h"
+#include "tools/stablehlo/export.h"
 
 namespace inlet {
 
@@ -20,6 +21,7 @@ void Exercise(const Module& module, uint64_t seed) {
       .runtime = seed % 4 == 0 ? onnx::Runtime::kGeneric : onnx::Runtime::kOnnxRuntime};
   MemorySink sink;
   onnx::OnnxExporter({.target = target}).Export(module, sink).IgnoreError();
+  stablehlo::StableHloExporter().Export(module, sink).IgnoreError();
   std::vector<Tensor> inputs;
   for (const Value input : module.inputs()) {
     Shape shape;

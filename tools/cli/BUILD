@@ -29,6 +29,7 @@ cc_library(
         "//tools/json",
         "//tools/json:values",
         "//tools/onnx",
+        "//tools/stablehlo",
         "//tools/text",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/functional:function_ref",

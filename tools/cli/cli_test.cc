@@ -121,6 +121,8 @@ TEST_F(Cli, ExplainsMistakes) {
       {"import net --emit=onnx --out=o --rename-inputs=a,b,c,d,e", 1, "5 new names"},
       {"import net --emit=onnx --out=o --outputs-as-nchw=nothing", 1, "no output 'nothing'"},
       {"import net --out=net.onnx", 2, "--emit=onnx"},
+      {"import net --out=net.mlir", 2, "--emit=stablehlo"},
+      {"import net --emit=stablehlo --level=tf", 2, "leave out --level=tf"},
       {"import net --level=tf --optimize", 2, "level core"},
       {"import missing", 1, "missing"},
       {"import -- --odd", 1, "--odd"},

@@ -10,6 +10,7 @@
 #include "tools/dot/export.h"
 #include "tools/json/export.h"
 #include "tools/onnx/export.h"
+#include "tools/stablehlo/export.h"
 #include "tools/text/export.h"
 
 namespace inlet::cli {
@@ -20,6 +21,10 @@ std::unique_ptr<Exporter> ChooseExporter(const Options& options,
     onnx::ExportOptions onnx = options.onnx;
     onnx.note = note;
     return std::make_unique<onnx::OnnxExporter>(std::move(onnx));
+  }
+  if (options.emit == "stablehlo") {
+    return std::make_unique<stablehlo::StableHloExporter>(stablehlo::ExportOptions{
+        .variables_as_arguments = options.load.keep_variables, .note = note});
   }
   if (options.emit == "text") return std::make_unique<TextExporter>();
   if (options.emit == "json") return std::make_unique<JsonExporter>();

@@ -18,7 +18,7 @@ constexpr std::string_view kOverview =
     R"(inlet turns a saved TensorFlow model into a small, typed, verified graph.
 
   inlet inspect MODEL   Tell what a file holds, and how to import it
-  inlet import  MODEL   Import it: a summary, or --emit=text|json|dot|onnx
+  inlet import  MODEL   Summarize it, or --emit=text|json|dot|onnx|stablehlo
   inlet run     MODEL   Compute its results, from and to .npy files
   inlet ops             List the supported operators
   inlet COMMAND --help  Show a command's flags
@@ -161,7 +161,8 @@ bool SetTolerance(Options& options, std::string_view value) {
 constexpr int kLoad = kImport | kRun;
 
 constexpr Flag kFlags[] = {
-    {kImport, "emit", "summary|text|json|dot|onnx", "What to write", Text<&Options::emit>},
+    {kImport, "emit", "summary|text|json|dot|onnx|stablehlo", "What to write",
+     Text<&Options::emit>},
     {kInspect, "emit", "text|json", "What to write", Text<&Options::emit>},
     {kOps, "emit", "text|json|markdown", "What to write", Text<&Options::emit>},
     {kImport | kInspect | kOps, "out", "FILE", "Where, if not to standard output",
@@ -295,9 +296,14 @@ absl::Status CheckCombination(const Options& options) {
   INLET_REQUIRE(
       options.command != kImport || !options.emit.empty() || !options.out.ends_with(".onnx"),
       "--out names an ONNX file; add --emit=onnx");
-  INLET_REQUIRE(options.level != Level::kTf ||
-                    !(onnx || options.load.optimize || options.load.layout != Layout::kUnchanged),
-                "--emit=onnx, --optimize and --layout work on level core; leave out --level=tf");
+  INLET_REQUIRE(
+      options.command != kImport || !options.emit.empty() || !options.out.ends_with(".mlir"),
+      "--out names an MLIR file; add --emit=stablehlo");
+  INLET_REQUIRE(
+      options.level != Level::kTf ||
+          !(onnx || options.emit == "stablehlo" || options.load.optimize ||
+            options.load.layout != Layout::kUnchanged),
+      "--emit=onnx|stablehlo, --optimize and --layout work on level core; leave out --level=tf");
   INLET_REQUIRE(
       !options.load.dequantize || (options.level != Level::kTf && !options.load.passes),
       "--dequantize is one of the passes at level core; leave out --level=tf and --passes");
