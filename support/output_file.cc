@@ -162,7 +162,8 @@ absl::StatusOr<OutputFile> OutputFile::Replace(const std::string& path) {
   if (lstat(path.c_str(), &existing) != 0 && errno != ENOENT) return WriteError(file.label_);
   const bool is_file = S_ISREG(existing.st_mode);
   if (S_ISDIR(existing.st_mode)) return WriteError(file.label_, EISDIR);
-  if (is_file && access(path.c_str(), W_OK) != 0) return WriteError(file.label_);
+  // Another commit to this name may have set the file aside just now.
+  if (is_file && access(path.c_str(), W_OK) != 0 && errno != ENOENT) return WriteError(file.label_);
 
   static std::atomic<int> next_number = 0;
   int error = EEXIST;
