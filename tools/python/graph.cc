@@ -242,6 +242,10 @@ void BindVariable(nb::module_& module) {
       .def_prop_ro("name", [](Self self) { return self->name; })
       .def_prop_ro("dtype", [](Self self) { return DTypeOrNone(self->type.dtype()); })
       .def_prop_ro("shape", [](Self self) { return ShapeOf(self->type); })
+      .def_prop_ro("container", [](Self self) { return self->container; })
+      .def_prop_ro("shared_name", [](Self self) { return self->shared_name; })
+      .def_prop_ro("placement", [](Self self) { return self->placement; })
+      .def_prop_ro("format", [](Self self) { return self->format; })
       .def_prop_ro("stored",
                    [](Self self) { return self->stored ? ViewOf(*self->stored) : nb::none(); })
       .def_prop_ro("argument", [](Self self) { return ValueOrNone(self, self->argument); })

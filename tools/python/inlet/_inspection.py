@@ -52,7 +52,7 @@ class Inspection(TypedDict):
 def inspect(path: Path, **options: Unpack[InspectOptions]) -> Inspection:
     """Tells what a model's files hold, even if it cannot be loaded. It reads no weights."""
     _options.check_keywords("inspect", options, InspectOptions.__annotations__)
-    words = [b"inspect", *_options.flags(options), b"--", _options.word(path)]
+    words = [b"inspect", *_options.flags(options), b"--", _options.path_word(path)]
     text, notes, hints = _native.inspect(words)
     found = json.loads(text)
     del found["import_command"], found["tensorflow_version"]

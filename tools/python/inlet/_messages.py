@@ -38,6 +38,10 @@ class LimitError(Error):
     """The model exceeds a limit."""
 
 
+# Tracebacks then show the public names.
+for _kind in Error, *Error.__subclasses__():
+    _kind.__module__ = "inlet"
+
 _ERROR_BY_CODE = {
     "INVALID_ARGUMENT": InvalidError,
     "NOT_FOUND": NotFoundError,

@@ -37,7 +37,7 @@ def load(path: Path, *, mmap: bool = False, **options: Unpack[LoadOptions]) -> M
     inputs = _options.tensors(options.pop("inputs", None))
     outputs = _options.tensors(options.pop("outputs", None))
     pinned = _options.pinned(options.pop("set", None))
-    words = [*_options.flags(options), b"--", _options.word(path)]
+    words = [*_options.flags(options), b"--", _options.path_word(path)]
     module = _native.load([b"import", *words], inputs, outputs, pinned, bool(mmap))
     return Model(module, words, _Turns())
 
@@ -65,9 +65,15 @@ class _Results(dict[str, "NDArray[Any]"]):
     """Arrays by the outputs' names, in which "x" is short for "x:0"."""
 
     def __missing__(self, name: str) -> NDArray[Any]:
-        if f"{name}:0" not in self:
+        if name not in self:
             raise KeyError(f"{name!r} is not one of the outputs {list(self)}")
         return self[f"{name}:0"]
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or super().__contains__(f"{name}:0")
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        return self[name] if name in self else default
 
 
 class Model:
@@ -142,7 +148,7 @@ class Model:
     ) -> None:
         """Writes a file, whole or not at all. Without a format, the path's suffix decides."""
         _options.check_keywords("export", options, ExportOptions.__annotations__)
-        name = os.fsdecode(path)
+        name = os.fsdecode(_options.path_word(path))
         format = format or _FORMAT_BY_SUFFIX.get(os.path.splitext(name)[1].lower())
         if format is None:
             suffixes = ", ".join(_FORMAT_BY_SUFFIX)

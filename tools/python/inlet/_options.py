@@ -81,16 +81,22 @@ def check_keywords(function: str, given: Iterable[str], known: Iterable[str]) ->
             raise TypeError(f"{function}() got an unexpected keyword argument {keyword!r}{advice}")
 
 
-def word(text: Path) -> bytes:
+def _word(text: Path) -> bytes:
     encoded = os.fsencode(text)
     if b"\0" in encoded:
         raise ValueError(f"{text!r} holds a null character")
     return encoded
 
 
+def path_word(path: Path) -> bytes:
+    if not os.fspath(path):
+        raise ValueError("the path is empty")
+    return _word(path)
+
+
 def flags(options: Mapping[str, Any]) -> list[bytes]:
     return [
-        word(f"--{keyword.replace('_', '-')}={_flag_value(keyword, value)}")
+        _word(f"--{keyword.replace('_', '-')}={_flag_value(keyword, value)}")
         for keyword, value in options.items()
         if value is not None
     ]

@@ -46,6 +46,12 @@ class WalkTest(Case):
         self.assertEqual(variable.argument, model.main.arguments[-1])
         self.assertEqual(variable.assigned, model.main.results[-1])
 
+    def test_what_the_file_says_of_a_variable(self) -> None:
+        model = inlet.load("testdata/variables.pbtxt")
+        (found,) = (variable for variable in model.variables if variable.name == "reference")
+        stated = found.container, found.shared_name, found.placement, found.format, found.stored
+        self.assertEqual(stated, ("box", "shared", "host", "4D", None))
+
     def test_finds_a_tensor_of_the_file(self) -> None:
         model = inlet.load(CONVNET)
         (pool,) = (node for node in model.nodes if node.op == "pool")

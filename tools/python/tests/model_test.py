@@ -163,6 +163,14 @@ class RunTest(Case):
         model.reset()
         self.assertEqual(model.run()["next"], 1)
 
+    def test_a_results_name_may_be_short(self) -> None:
+        results = inlet.load(CONVNET).run(seed=1)
+        self.assertEqual(list(results), ["scores:0"])
+        self.assertIs(results.get("scores"), results["scores:0"])
+        self.assertNotIn("image", results)
+        with self.assertRaisesRegex(KeyError, "not one of the outputs.*scores:0"):
+            results["image"]
+
     def test_a_seed_gives_the_tools_results(self) -> None:
         self.command("run", CONVNET, "--seed=5", f"--out={self.folder}")
         scores = inlet.load(CONVNET).run(seed=5)["scores"]
