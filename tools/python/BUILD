@@ -31,6 +31,7 @@ cc_binary(
         "//passes/rewrite",
         "//support",
         "//support:output_file",
+        "//tools:labels",
         "//tools:program",
         "//tools/cli",
         "@com_google_absl//absl/cleanup",

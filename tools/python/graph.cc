@@ -9,6 +9,7 @@
 #include "absl/hash/hash.h"
 #include "ir/status.h"
 #include "ir/symbols.h"
+#include "tools/labels.h"
 #include "tools/python/arrays.h"
 
 namespace inlet::python {
@@ -137,6 +138,12 @@ nb::list UsersOf(const HeldValue& value) {
   return users;
 }
 
+nb::object QuantizationOf(const HeldValue& value) {
+  const std::optional<Scale> levels = ScaleOf(value.get());
+  if (!levels) return nb::none();
+  return nb::make_tuple(levels->scale, levels->zero_point);
+}
+
 nb::list Ports(const HeldGraph& graph, const std::vector<std::string>& names,
                absl::Span<const Value> values) {
   nb::list ports;
@@ -179,6 +186,7 @@ void BindValue(nb::module_& module) {
                    })
       .def_prop_ro("index", [](const HeldValue& self) { return self.get().index(); })
       .def_prop_ro("users", UsersOf)
+      .def_prop_ro("quantization", QuantizationOf)
       .def_prop_ro("constant",
                    [](const HeldValue& self) {
                      const Tensor* constant = self.get().constant();

@@ -25,6 +25,9 @@ class Value:
     def users(self) -> list[Node]:
         """The nodes that read it, once for each use."""
     @property
+    def quantization(self) -> tuple[float, int] | None:
+        """The scale and the zero point, if one pair of them holds for all its integers."""
+    @property
     def constant(self) -> NDArray[Any] | None:
         """A read-only view of its elements, if it is the result of a `const`."""
 

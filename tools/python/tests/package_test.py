@@ -20,17 +20,17 @@ def recorded(array: dict[str, Any]) -> Any:
 
 
 class FormatsTest(Case):
-    def check(self, path: str, inputs: list[Any], expected: list[Any]) -> None:
+    def check(self, path: str, inputs: list[Any], expected: list[Any], signature: str = "") -> None:
         """The model and its text form give TensorFlow's results, and it converts as in the tool."""
-        model = inlet.load(path)
+        model = inlet.load(path, signature=signature)
         model.export(self.folder / "copy.inlet")
         for each in model, inlet.load(self.folder / "copy.inlet"):
             results = each.run({port.name: x for port, x in zip(each.inputs, inputs, strict=True)})
             for result, wanted in zip(results.values(), expected, strict=True):
                 np.testing.assert_allclose(result, wanted, rtol=1e-4, atol=1e-5)
         model.export(self.folder / "ours.onnx")
-        self.command("import", path, "--emit=onnx", f"--out={self.folder}/tool.onnx")
-        ours, tool = (self.folder / name for name in ("ours.onnx", "tool.onnx"))
+        ours, tool = self.folder / "ours.onnx", self.folder / "tool.onnx"
+        self.command("import", path, f"--signature={signature}", "--emit=onnx", f"--out={tool}")
         self.assertEqual(ours.read_bytes(), tool.read_bytes())
 
     def test_frozen_graph(self) -> None:
@@ -48,6 +48,27 @@ class FormatsTest(Case):
         inputs, expected = ([*map(recorded, side)] for side in (case["inputs"], case["calls"][0]))
         for suffix in "keras", "h5":
             self.check(f"testdata/keras/nested.keras3.{suffix}", inputs, expected)
+
+    def test_tensorflow_lite(self) -> None:
+        path, case = "testdata/tflite/layers.tflite", "CONV_2D"
+        *inputs, expected = inlet.load(path, signature=f"{case}.data").run().values()
+        self.check(path, inputs, [expected], case)
+
+    def test_quantization(self) -> None:
+        path = "testdata/tflite/small.tflite"
+        model, plain = inlet.load(path), inlet.load(path, dequantize=True)
+        (image,), (scores,) = model.inputs, model.outputs
+        assert image.quantization is not None and scores.quantization is not None
+        self.assertIsNone(plain.inputs[0].quantization)
+
+        def real(levels: Any, scale: float, zero_point: int) -> Any:
+            return (levels.astype("int32") - zero_point) * scale
+
+        levels = np.arange(-24, 24).reshape(1, 4, 4, 3)
+        result = model.run({image.name: levels})[scores.name]
+        expected = plain.run({image.name: real(levels, *image.quantization)})[scores.name]
+        steps = 3 * scores.quantization[0]
+        np.testing.assert_allclose(real(result, *scores.quantization), expected, atol=steps)
 
 
 class PackageTest(Case):
