@@ -194,6 +194,17 @@ class ExportTest(Case):
             self.assertEqual((self.folder / name).read_bytes(), (self.folder / "tool").read_bytes())
         self.assertEqual(str(model), before)
 
+    def test_stablehlo_goes_by_how_the_model_was_loaded(self) -> None:
+        path, ours = "testdata/saved_models/keras3", self.folder / "a.mlir"
+        with self.assertRaises(inlet.Error) as caught:
+            inlet.load(path).export(ours)
+        inputs = caught.exception.hints["inputs"]
+        self.assertEqual(inputs, {"inputs": [1, 2]})
+        for keep in False, True:
+            inlet.load(path, inputs=inputs, keep_variables=keep).export(ours)
+            flags = "--inputs=inputs[1,2]", f"--keep-variables={keep}", "--emit=stablehlo"
+            self.assertEqual(ours.read_text(), self.command("import", path, *flags))
+
     def test_a_refusal_leaves_no_file(self) -> None:
         model = inlet.load(CONVNET)
         cases: list[tuple[str, Any, str]] = [

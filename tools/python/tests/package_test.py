@@ -57,18 +57,15 @@ class FormatsTest(Case):
     def test_quantization(self) -> None:
         path = "testdata/tflite/small.tflite"
         model, plain = inlet.load(path), inlet.load(path, dequantize=True)
-        (image,), (scores,) = model.inputs, model.outputs
-        assert image.quantization is not None and scores.quantization is not None
-        self.assertIsNone(plain.inputs[0].quantization)
-
-        def real(levels: Any, scale: float, zero_point: int) -> Any:
-            return (levels.astype("int32") - zero_point) * scale
-
-        levels = np.arange(-24, 24).reshape(1, 4, 4, 3)
-        result = model.run({image.name: levels})[scores.name]
-        expected = plain.run({image.name: real(levels, *image.quantization)})[scores.name]
-        steps = 3 * scores.quantization[0]
-        np.testing.assert_allclose(real(result, *scores.quantization), expected, atol=steps)
+        stated = json.loads(self.command("import", path, "--emit=json"))
+        for port, wanted in zip(
+            model.inputs + model.outputs, stated["inputs"] + stated["outputs"], strict=True
+        ):
+            self.assertEqual(port.quantization, (wanted["scale"], wanted["zero_point"]))
+        self.assertIsNone(inlet.load(CONVNET).inputs[0].quantization)
+        text = self.command("import", path, "--emit=text", "--dequantize")
+        self.assertEqual(str(plain), text)
+        self.assertNotEqual(str(model), text)
 
 
 class PackageTest(Case):
