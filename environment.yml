@@ -21,6 +21,9 @@ dependencies:
   - flatbuffers=25.12.19
   - miniz=3.1.1
   - libdeflate=1.25
+  - icu=78.3
+  - libpng=1.6.59
+  - libjpeg-turbo=3.2.0
   - onnxruntime-cpp=1.24.2=*cpu  # For tests only.
   - patchelf
   - python=3.12  # This and the next two are for the wheel only.

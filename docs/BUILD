@@ -7,6 +7,7 @@ sh_test(
     data = [
         "composites.md",
         "core.md",
+        "host.md",
         "keras-layers.md",
         "operators.md",
         "tflite-operators.md",

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The pages on operators must be what the registries give.
 status=0
-for page in level=tf:operators level=core:core format=keras:keras-layers format=tflite:tflite-operators; do
+for page in level=tf:operators level=core:core level=host:host format=keras:keras-layers format=tflite:tflite-operators; do
   flags="--${page%:*} --emit=markdown"
   file="docs/${page#*:}.md"
   tools/inlet ops $flags | diff "$file" - && continue

@@ -31,6 +31,7 @@ cc_library(
         "//ops/host",
         "//ops/tf",
         "//passes",
+        "//passes/part",
         "//support",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status:statusor",
@@ -51,6 +52,7 @@ cc_library(
         ":model_signature",
         "//ir",
         "//passes",
+        "//passes/part",
         "@com_google_absl//absl/status:statusor",
     ],
 )

@@ -93,9 +93,17 @@ ModuleOr Simplify(ModuleOr module, ReadJob& job) {
   const LoadOptions& options = job.options;
   if (!module.ok()) return module;
   job.EndStage();
-  if ((*module)->level() == Level::kTf) return module;
+  if ((*module)->level() == Level::kTf) {
+    INLET_REQUIRE(options.part == Part::kWhole, Hint{Option::kPart}, " needs level core");
+    return module;
+  }
   INLET_REQUIRE(options.level == Level::kCore, "a model of this format has no level tf");
   if (options.progress) options.progress("simplify", 0, 0);
+  if (options.part != Part::kWhole) {
+    // The default passes alone come first, so that no other option moves the border.
+    INLET_RETURN_IF_ERROR(RunPipeline(**module));
+    INLET_ASSIGN_OR_RETURN(*module, SelectPart(**module, options.part));
+  }
   INLET_RETURN_IF_ERROR(RunPipeline(**module, {.optimize = options.optimize,
                                                .layout = options.layout,
                                                .passes = options.passes,

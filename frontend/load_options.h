@@ -13,6 +13,7 @@
 #include "ir/hint.h"
 #include "ir/limits.h"
 #include "ir/module.h"
+#include "passes/part/part.h"
 #include "passes/pipeline.h"
 
 namespace inlet {
@@ -49,6 +50,9 @@ struct LoadOptions {
   std::vector<const Dialect*> dialects;
   // As in PipelineOptions.
   bool dequantize = false;
+
+  // For a model with strings, tables or parsing: its network alone, or what prepares the inputs.
+  Part part = Part::kWhole;
 };
 
 }  // namespace inlet

@@ -33,7 +33,7 @@ TEST(ModelSignatureTest, ReadsTensorSpecs) {
   EXPECT_FALSE(specs[3].shape);
   EXPECT_TRUE(ParseTensorSpecs("")->empty());
   for (const char* bad : {"x[1", "x]", "x[1,]", "x[-2]", "x[1.5]", "[1]", "x,,y", "x[1][2]",
-                          "x=string", "x=real", "x[99999999999999999999]"}) {
+                          "x=resource", "x=real", "x[99999999999999999999]"}) {
     EXPECT_FALSE(ParseTensorSpecs(bad).ok()) << bad;
   }
 }
@@ -88,7 +88,7 @@ TEST(DecodeTest, ReadsAttributes) {
   EXPECT_EQ(*decoded("list {}"), Attribute(Ints()));
   EXPECT_EQ(*decoded("func { name: 'f' }"), Attribute("f"));
   EXPECT_THAT(decoded("list { func { name: 'f' } }")->strings(), ElementsAre("f"));
-  EXPECT_THAT(decoded("tensor { dtype: DT_STRING string_val: 'a' }")->strings(), ElementsAre("a"));
+  EXPECT_EQ(decoded("tensor { dtype: DT_STRING string_val: 'a' }")->tensor().StringAt(0), "a");
   EXPECT_FALSE(decoded("placeholder: 'T'").ok());
   EXPECT_FALSE(decoded("").ok());
 }

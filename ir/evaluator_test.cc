@@ -165,8 +165,8 @@ TEST(Verifier, FindsBrokenGraphs) {
       {[](Module&, Node&, Node& last) { last.set_attrs({{"axis", 1}}); }, "no attribute 'axis'"},
       {[](Module&, Node&, Node& last) { last.result().set_type({DType::kInt32, {3}}); },
        "result 0 is stated as int32[3], but is int32[2]"},
-      {[](Module&, Node&, Node& last) { last.result().set_type(Type(DType::kString)); },
-       "level core can be of type string"},
+      {[](Module&, Node&, Node& last) { last.result().set_type(Type(DType::kResource)); },
+       "level core can be of type resource"},
       {[](Module& m, Node&, Node&) { m.main().AddArgument(Type(DType::kBool)); }, "is no input"},
   };
   for (const auto& [damage, expected] : cases) {

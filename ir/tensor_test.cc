@@ -51,7 +51,7 @@ TEST(Tensor, ConvertsWithoutOverflow) {
 }
 
 TEST(Tensor, RefusesWhatCannotExist) {
-  EXPECT_FALSE(Tensor::Allocate(kString, {}).ok());
+  EXPECT_FALSE(Tensor::Allocate(kResource, {}).ok());
   EXPECT_FALSE(Tensor::Allocate(kInt8, {-1}).ok());
   EXPECT_FALSE(Tensor::Allocate(kInt8, {0, int64_t{1} << 40, int64_t{1} << 40}).ok());
   EXPECT_FALSE(Tensor::View(kInt32, {1}, "abc", nullptr).ok());

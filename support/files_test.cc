@@ -36,7 +36,7 @@ std::string Npy(const std::string& descr, const std::string& order, const std::s
 }
 
 TEST(Npy, RoundTripsEveryDType) {
-  for (int dtype = static_cast<int>(DType::kBool); IsData(static_cast<DType>(dtype)); ++dtype) {
+  for (int dtype = static_cast<int>(DType::kBool); IsNumeric(static_cast<DType>(dtype)); ++dtype) {
     for (const Shape& shape : {Shape{}, Shape{3}, Shape{0, 2}, Shape{1, 3, 1}}) {
       const std::vector<double> values = {1, 0, 7};
       const Tensor tensor = Tensor::FromDoubles(static_cast<DType>(dtype), shape,
@@ -62,12 +62,19 @@ TEST(Npy, ReadsOtherWriters) {
             5);
 }
 
+TEST(Npy, ReadsBytesAndUnicodeAsStrings) {
+  EXPECT_TRUE(ParseNpy(Npy("|S2", "True", "(2, 2)", "ab\0c\0\0d\0"s)).value() ==
+              Tensor::FromStrings({2, 2}, {"ab", "", "\0c"s, "d"}));
+  EXPECT_EQ(ParseNpy(Npy(">U2", "False", "()", "\0\0\0\xe9\0\0\0\0"s))->StringAt(0), "é");
+  EXPECT_FALSE(ParseNpy(Npy("<U1", "False", "()", "\0\xd8\0\0"s)).ok());
+}
+
 TEST(Npy, ExplainsWhatItCannotRead) {
   const std::pair<std::string, std::string> cases[] = {
       {"PK\3\4", "savez"},
       {"\x93NUMPY\1\0\xff\xff{'descr'"s, "ends in its header"},
       {"\x93NUMPY\4\0\0\0\0\0"s, "version"},
-      {Npy("|O", "False", "(1,)", "x"), "only numbers"},
+      {Npy("|O", "False", "(1,)", "x"), "Python objects"},
       {Npy("{'descr': [('a', '<f4')], 'fortran_order': False, 'shape': ()}", ""), "plain array"},
       {Npy("<f4", "False", "(2,)", "1234"), "takes 8 bytes, but has 4"},
       {Npy("<f4", "False", "(-1,)", ""), "no tensor can have"},

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "frontend/frontend.h"
+#include "ir/evaluator.h"
 #include "ir/status.h"
 #include "ir/text/printer.h"
 #include "tests/graph_maker.h"
@@ -229,6 +231,43 @@ void Export(benchmark::State& state, std::string (*make)(int),
   }
 }
 
+// Loads a table from a file of that many words, and looks up as many, of which half are in it.
+void Vocabulary(benchmark::State& state) {
+  constexpr std::string_view kGraph = R"(
+      node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_STRING } } }
+      node { name: "file" op: "Const" attr { key: "dtype" value { type: DT_STRING } }
+             attr { key: "value" value { tensor { dtype: DT_STRING string_val: "words.txt" } } } }
+      node { name: "none" op: "Const" attr { key: "dtype" value { type: DT_INT64 } }
+             attr { key: "value" value { tensor { dtype: DT_INT64 int64_val: -1 } } } }
+      node { name: "table" op: "HashTableV2" attr { key: "key_dtype" value { type: DT_STRING } }
+             attr { key: "value_dtype" value { type: DT_INT64 } } }
+      node { name: "init_all_tables" op: "InitializeTableFromTextFileV2" input: ["table", "file"]
+             attr { key: "key_index" value { i: -2 } } attr { key: "value_index" value { i: -1 } } }
+      node { name: "y" op: "LookupTableFindV2" input: ["table", "x", "none"] })";
+  const auto folder = std::filesystem::temp_directory_path() / "inlet_benchmark";
+  std::filesystem::create_directories(folder);
+  std::ofstream(folder / "model.pbtxt") << kGraph;
+  std::ofstream file(folder / "words.txt");
+  std::vector<std::string> words;
+  for (int64_t i = 0; i < state.range(); ++i) {
+    file << "word" << i << "\n";
+    words.push_back(absl::StrCat("word", 2 * i));
+  }
+  file.close();
+  const Tensor x = Tensor::FromStrings({state.range()}, std::move(words));
+  const LoadOptions options = Timed(state);
+  for (auto iteration : state) {
+    const auto module =
+        Frontend(options).Load((folder / "model.pbtxt").native(), {.outputs = {{"y"}}});
+    const auto start = std::chrono::steady_clock::now();
+    const absl::Status status =
+        module.ok() ? Evaluator(**module).Run({x}).status() : module.status();
+    options.report_time("lookup", std::chrono::steady_clock::now() - start);
+    if (!status.ok()) state.SkipWithError(std::string(status.message()));
+  }
+  std::filesystem::remove_all(folder);
+}
+
 #define AT_TWO_SIZES(size) Arg((size) / 10)->Arg(size)->Unit(benchmark::kMillisecond)
 #define SHAPE(make, style, size) \
   BENCHMARK_CAPTURE(Import, make, make, GraphMaker::style)->AT_TWO_SIZES(size)
@@ -245,6 +284,8 @@ SHAPE(Variables, kV2, 10'000);
 SHAPE(SymbolicReshapes, kV2, 10'000);
 SHAPE(GrowingRelay, kV2, 3'000);
 SHAPE(GrowingListRelay, kV2, 3'000);
+
+BENCHMARK(Vocabulary)->AT_TWO_SIZES(1'000'000);
 
 BENCHMARK_CAPTURE(Export, ResidualBlocks, ResidualBlocks, TextSize)->AT_TWO_SIZES(1'000);
 BENCHMARK_CAPTURE(Export, SharedMatrix, SharedMatrix, OnnxSize)->AT_TWO_SIZES(400);

@@ -92,6 +92,8 @@ void ExpectTensorFlowsResult(const OperatorCase& original, Feeding feeding, int 
   const absl::StatusOr<std::string> model = Exported(test, feeding, opset);
   // An old opset may lack an operator, and then the one that the refusal names must work.
   for (const Hint& hint : Diagnostic::Of(model.status()).hints()) {
+    // ONNX lacks most work for a host, and the cases say by their names what it has.
+    if (hint.option == Option::kPart && !test.name.ends_with("portable")) return;
     if (hint.option != Option::kOpset) continue;
     return ExpectTensorFlowsResult(original, feeding, std::stoi(*hint.value));
   }

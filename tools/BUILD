@@ -39,6 +39,8 @@ cc_library(
         "//frontend/keras",
         "//frontend/tfjs",
         "//frontend/tflite",
+        "//ops/host/libraries:images",
+        "//ops/host/libraries:unicode",
         "//tools/cli",
         "@com_google_absl//absl/strings",
     ],

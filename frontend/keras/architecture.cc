@@ -27,7 +27,7 @@ void Unwrap(Json& value) {
   } else if (kind == "__numpy__" || kind == "__tensor__") {
     Json array = config["value"];
     array.dtype = ParseDType(config["dtype"].text).value_or(DType::kUnknown);
-    if (!IsData(array.dtype)) array.dtype = DType::kUnknown;
+    if (!IsNumeric(array.dtype)) array.dtype = DType::kUnknown;
     value = std::move(array);
   } else if (kind == "__slice__") {
     value = Json(config);

@@ -13,6 +13,7 @@ cc_library(
     deps = [
         ":decode",
         ":importer",
+        ":parse_tensor",
         ":selection",
         "//frontend:reader",
         "//frontend/tensorflow/graph",
@@ -49,6 +50,18 @@ cc_library(
         "@com_google_absl//absl/types:span",
         "@com_google_protobuf//:protobuf",
     ],
+)
+
+cc_library(
+    name = "parse_tensor",
+    srcs = ["parse_tensor.cc"],
+    deps = [
+        ":decode",
+        "//ir",
+        "//ops/host",
+        "//proto",
+    ],
+    alwayslink = True,
 )
 
 cc_library(

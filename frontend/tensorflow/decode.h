@@ -32,7 +32,7 @@ absl::StatusOr<Tensor> DecodeTensor(const proto::TensorProto& tensor, const Limi
 // `bytes` are the length of each string as a varint, `gap` other bytes, and then all the strings.
 absl::StatusOr<Tensor> DecodeStrings(Shape shape, std::string_view bytes, size_t gap);
 
-// A function becomes its name, a tensor of strings a list(string), and an empty list a list(int).
+// A function becomes its name, and an empty list a list(int).
 // A placeholder, a list of tensors and an unset value are errors.
 absl::StatusOr<Attribute> DecodeAttribute(const proto::AttrValue& value, const Limits& limits = {});
 

@@ -13,6 +13,8 @@
 
 namespace inlet {
 
+class Node;
+
 // What the importer needs of a model, whatever its container.
 class GraphSource {
  public:
@@ -26,6 +28,9 @@ class GraphSource {
   // The checkpoint's value for each of these variable nodes; null for one that it does not restore.
   virtual absl::StatusOr<std::vector<std::optional<Tensor>>> StoredValues(
       absl::Span<const proto::NodeDef* const> variables) = 0;
+
+  // Annotates these table nodes of the tf dialect with what loading the model puts into them.
+  virtual absl::Status FillTables(absl::Span<Node* const> tables) { return absl::OkStatus(); }
 };
 
 }  // namespace inlet

@@ -79,6 +79,7 @@ class Importer {
     const Subgraph* live = liveness ? &liveness->live : nullptr;
     INLET_RETURN_IF_ERROR(CheckFaults(live));
     INLET_RETURN_IF_ERROR(AttachStoredValues(translator, variables, live));
+    INLET_RETURN_IF_ERROR(FillTables(live));
     return liveness ? Prune(std::move(module_), *liveness) : std::move(module_);
   }
 
@@ -331,6 +332,15 @@ class Importer {
       if (stored[i]) SetValue(*nodes[i], *std::move(stored[i]));
     }
     return absl::OkStatus();
+  }
+
+  absl::Status FillTables(const Subgraph* live) {
+    std::vector<Node*> tables;
+    module_->main().Walk([&](Node& node) {
+      if (IsTableOp(node.op().name) && (live == nullptr || live->Has(node)))
+        tables.push_back(&node);
+    });
+    return tables.empty() ? absl::OkStatus() : source_.FillTables(tables);
   }
 
   GraphSource& source_;

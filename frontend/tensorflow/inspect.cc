@@ -98,7 +98,7 @@ class Inspector {
 
   void NoteInput(DType dtype) {
     has_strings_ |= dtype == DType::kString;
-    takes_numbers_ |= IsData(dtype);
+    takes_numbers_ |= IsNumeric(dtype);
   }
 
   void TryResults() {

@@ -28,6 +28,7 @@ absl::StatusOr<RestoreOptions> RestoreOptionsFor(Container container, const Read
   const LoadOptions& options = job.options;
   RestoreOptions restore{
       .verify_checksums = options.verify_checksums, .limits = options.limits, .note = options.note};
+  restore.main_file = job.file;
   if (options.progress) restore.progress = std::bind_front(options.progress, "checksums");
   INLET_ASSIGN_OR_RETURN(const ModelLocation location, LocationOf(job));
   INLET_ASSIGN_OR_RETURN(restore.checkpoint,

@@ -198,7 +198,7 @@ absl::Status FillConstant(const StoredWeight& weight, proto::TensorProto& value)
   for (const int64_t size : weight.shape) value.mutable_tensor_shape()->add_dim()->set_size(size);
   const bool holds_strings = weight.tensor.dtype() == DType::kUnknown;
   const DType dtype = DecodeDType(declared);
-  INLET_REQUIRE(holds_strings ? dtype == DType::kString : IsData(dtype),
+  INLET_REQUIRE(holds_strings ? dtype == DType::kString : IsNumeric(dtype),
                 "its weight does not fit its dtype");
   value.mutable_string_val()->Assign(weight.strings.begin(), weight.strings.end());
   if (holds_strings) return absl::OkStatus();

@@ -129,7 +129,7 @@ absl::Status ReadWeight(const Json& entry, Shards& shards, StoredWeights& weight
   if (dtype == DType::kString) {
     INLET_ASSIGN_OR_RETURN(weight.strings, TakeStrings(shards, *count));
   } else {
-    INLET_REQUIRE(IsData(dtype) && IsData(stored), "its dtype is unknown");
+    INLET_REQUIRE(IsNumeric(dtype) && IsNumeric(stored), "its dtype is unknown");
     if (entry["group"].text == "optimizer") return shards.Skip(*count * ByteSize(stored));
     // A bool is any byte but zero.
     INLET_ASSIGN_OR_RETURN(

@@ -11,10 +11,10 @@
 // What the printer and the parser must agree on.
 namespace inlet::text {
 
-// Version 2 adds the size and checksum of the side file, and version 3 tensors of strings. A text
-// is written as the first version that can hold it.
-inline constexpr int kLatestVersion = 3;
-inline constexpr int kFirstVersionWithStrings = 3;
+// Version 2 adds the size and checksum of the side file, and tensors of strings. A text with
+// neither is written as version 1.
+inline constexpr int kLatestVersion = 2;
+inline constexpr int kFirstVersionWithStrings = 2;
 inline constexpr int kFirstVersionWithChecksum = 2;
 
 inline constexpr std::pair<std::string_view, std::string Variable::*> kVariableFields[] = {

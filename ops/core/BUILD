@@ -51,6 +51,7 @@ cc_library(
     name = "kernel_helpers",
     hdrs = [
         "dispatch.h",
+        "elementwise.h",
         "rules.h",
         "strides.h",
     ],

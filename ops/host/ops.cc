@@ -10,18 +10,26 @@ namespace inlet::host {
 namespace {
 
 constexpr const OpDef* kOperators[] = {
-    &kLookup,
-    // numeric.h
-    &kCtcBeamSearch,
-    &kCtcLoss,
-    &kEditDistance,
-    &kEigh,
-    &kMatrixSqrt,
-    &kQr,
-    &kSortKeys,
-    &kSpecial,
-    &kSvd,
-    &kTridiagonalSolve,
+    &kCtcBeamSearch, &kCtcLoss,
+    &kEditDistance,  &kEigh,
+    &kMatrixSqrt,    &kQr,
+    &kSortKeys,      &kSpecial,
+    &kSvd,           &kTridiagonalSolve,
+    &kAppend,        &kChangeCase,
+    &kDecodeBase64,  &kDecodeImage,
+    &kDecodeUtf8,    &kDecodeWav,
+    &kEncodeBase64,  &kEncodeUtf8,
+    &kFeatureSteps,  &kFindFeatures,
+    &kFixedFeature,  &kFormatNumber,
+    &kFromBytes,     &kFullMatch,
+    &kHash,          &kJoin,
+    &kLength,        &kLookup,
+    &kMixHashes,     &kParseNumber,
+    &kParseTensor,   &kRaggedFeature,
+    &kReplace,       &kSplit,
+    &kSplitCsv,      &kStrip,
+    &kSubstring,     &kSummarize,
+    &kToBytes,
 };
 
 class Host final : public Dialect {
@@ -42,6 +50,12 @@ class Host final : public Dialect {
 };
 
 }  // namespace
+
+bool IsAroundNetwork(const Node& node) {
+  constexpr const OpDef* kArithmetic[] = {&kCtcLoss,  &kEigh,    &kMatrixSqrt, &kQr,
+                                          &kSortKeys, &kSpecial, &kSvd,        &kTridiagonalSolve};
+  return IsHostOperator(node) && std::ranges::count(kArithmetic, &node.op()) == 0;
+}
 
 const Dialect& HostDialect() {
   static const absl::NoDestructor<Host> dialect;

@@ -55,6 +55,7 @@ cc_library(
         "//ops/tf/signal",
         "//ops/tf/sparse",
         "//ops/tf/state",
+        "//ops/tf/text",
         "//ops/tf/xla",
     ],
 )

@@ -2,7 +2,9 @@
 #define INLET_OPS_TF_STORE_H_
 
 #include <deque>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,7 +17,17 @@
 
 namespace inlet::tf {
 
-// Something that TensorFlow changes in place: a variable or a TensorArray.
+struct Cell;
+
+// What the cell of a lookup table's keys knows of the rest.
+struct Table {
+  Cell* values;
+  bool is_mutable;
+  bool is_loaded;                     // Whether loading the model filled it.
+  std::vector<Tensor> reserved_keys;  // Those that mark a dense table's unused buckets.
+};
+
+// Something that TensorFlow changes in place: a variable, half of a table, or a TensorArray.
 struct Cell {
   enum Kind : uint8_t { kVariable, kTemporary, kArray };
 
@@ -27,6 +39,7 @@ struct Cell {
   Object initial;
   std::map<std::string, Cell*> gradients;
   const Cell* gradient_of = nullptr;
+  std::optional<Table> table;
 
   Object current;  // Null until written.
   Value on_entry;  // Null until read before any write.
@@ -79,6 +92,9 @@ class Store {
   std::vector<std::string> WronglyFolded() const;
   // Lists the variables that remain in the module, and adds their new values to `results`.
   void Finish(std::vector<Value>& results);
+
+  // Gives the content of a file that the model names. It is set only while a model loads.
+  std::function<absl::StatusOr<std::string>(std::string_view path)> read_file;
 
  private:
   Value OnEntry(Cell& cell);

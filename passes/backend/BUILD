@@ -9,6 +9,7 @@ cc_library(
     deps = [
         "//ir",
         "//ops/core",
+        "//ops/host",
         "//passes/rewrite",
     ],
 )

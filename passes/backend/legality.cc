@@ -6,9 +6,11 @@
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/strip.h"
+#include "ir/hint.h"
 #include "ir/status.h"
 #include "ir/verifier.h"
 #include "ops/composite/composite.h"
+#include "ops/host/ops.h"
 #include "passes/decompose/decompose.h"
 #include "passes/pipeline.h"
 #include "passes/rewrite/rewriter.h"
@@ -46,7 +48,10 @@ class Gaps {
       absl::StrAppend(&message, "\n  ", what, ": ", gap.first_place,
                       gap.count > 1 ? absl::StrCat(" and ", gap.count - 1, " more") : "");
     }
-    return absl::UnimplementedError(message);
+    if (!gaps_.contains("dtype string") && !lacks_host_) return absl::UnimplementedError(message);
+    return Diagnostic(message, "\nTo leave out the work for a host, load it with ",
+                      Hint{Option::kPart, "numeric"})
+        .ToStatus(absl::StatusCode::kUnimplemented);
   }
 
  private:
@@ -65,6 +70,7 @@ class Gaps {
       if (node.Is(core::kComposite)) continue;
       if (!operators_.contains(node.op().FullName())) {
         Note(absl::StrCat("operator ", node.op().FullName()), node.Describe());
+        lacks_host_ |= host::IsAroundNetwork(node);
       }
       for (const Region* inner : node.regions()) Check(*inner);
     }
@@ -82,6 +88,7 @@ class Gaps {
   const Target& target_;
   absl::flat_hash_set<std::string_view> operators_;
   absl::btree_map<std::string, Gap> gaps_;
+  bool lacks_host_ = false;
 };
 
 // A misspelt name would otherwise be reported as an operator that the back end lacks.

@@ -12,6 +12,7 @@ cc_library(
         "//ir",
         "//ops/composite",
         "//ops/core",
+        "//ops/host",
         "//ops/idioms",
         "//passes/rewrite",
         "//passes/simplify",

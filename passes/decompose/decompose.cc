@@ -47,7 +47,7 @@ Values Build(Builder& b, const Node& node) {
   if (HasComplexNumbers(node)) {
     result = OfComplex(b, node);
   } else {
-    for (const auto family : {OfFunction, OfArithmetic, OfAxes, OfImages}) {
+    for (const auto family : {OfFunction, OfArithmetic, OfAxes, OfImages, OfText}) {
       if (!result) result = family(b, node);
     }
   }

@@ -15,6 +15,7 @@ Value OfFunction(Builder& b, const Node& node);
 Value OfArithmetic(Builder& b, const Node& node);
 Value OfAxes(Builder& b, const Node& node);
 Value OfImages(Builder& b, const Node& node);
+Value OfText(Builder& b, const Node& node);
 Value Bitcast(Builder& b, const Node& node);
 Values Suppress(Builder& b, const Node& node);
 

@@ -72,6 +72,7 @@ absl::StatusOr<std::unique_ptr<Module>> Lower(Module& tf, const LowerOptions& op
   for (Folding folding(options.keep_variables);;) {
     auto core = std::make_unique<Module>(Level::kCore, tf.shared_context());
     tf::Store store(*core, folding);
+    store.read_file = options.read_file;
     Lowerer lowerer(tf, *core, store, options, is_lenient);
     BindInputs(tf, *core, lowerer);
     std::vector<Value> results = ReadOutputs(tf, lowerer.LowerRegion(tf.main()), lowerer);

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct LowerOptions {
   // For lowering part of a module. A node for which this gives tensors is not lowered: they are its
   // results. Only identities may use a result for which it has no tensor.
   std::function<const std::vector<Tensor>*(const Node&)> known_results;
+  // For what runs while a model loads: gives the content of a file that the model names.
+  std::function<absl::StatusOr<std::string>(std::string_view path)> read_file;
   // Is told of a branch or a loop's body that fails whenever it runs.
   std::function<void(std::string_view note)> note;
   // For a format that borrows TensorFlow's control flow, variables and lists. Its module may also

@@ -22,6 +22,7 @@ from tensorflow.core.protobuf import saved_model_pb2
 v1 = tf.compat.v1
 FOLDER = Path(__file__).resolve().parent.parent / "saved_models"
 X = np.array([1, 2], np.float32)
+SCRATCH = Path("scratch")  # The models remember this path.
 SPEC = tf.TensorSpec([2], tf.float32)
 
 # By a model's path: what writes it there, and what loads and runs it for each signature.
@@ -59,7 +60,11 @@ def v1_saved_model(build: Callable[[], tuple[Any, Any]]) -> None:
             signature = v1.saved_model.predict_signature_def({"x": x}, {"y": y})
             builder = v1.saved_model.Builder(path)
             builder.add_meta_graph_and_variables(
-                session, ["serve"], {"serving_default": signature}, main_op=tf.group(init)
+                session,
+                ["serve"],
+                {"serving_default": signature},
+                v1.get_collection(v1.GraphKeys.ASSET_FILEPATHS),
+                main_op=tf.group(init),
             )
             builder.save()
 
@@ -109,6 +114,25 @@ def init_of_local_beside_table() -> tuple[Any, Any]:
     doubled = local(weight().read_value() * 2)
     tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a"], [1]), 0)
     return doubled, [doubled.initializer, v1.tables_initializer()]
+
+
+def vocabulary(lines: str) -> str:
+    """A file that is gone by the time that the model is loaded."""
+    SCRATCH.mkdir(exist_ok=True)
+    path = SCRATCH / "words.txt"
+    path.write_bytes(lines.encode())
+    return str(path)
+
+
+def weights_in_file() -> Any:
+    file = vocabulary("2.5,a\r\n4,é b\r\n9,late\r\n")
+    columns = tf.lookup.TextFileInitializer(file, tf.string, 1, tf.float32, 0, 2, ",")
+    return tf.lookup.StaticHashTable(columns, -1.0)
+
+
+@v1_saved_model
+def table_from_asset() -> tuple[Any, Any]:
+    return weights_in_file().lookup(tf.constant(["é b", "late"])), v1.tables_initializer()
 
 
 @v1_saved_model
@@ -277,6 +301,27 @@ def with_table() -> tuple[Any, Any]:
 
 
 @v2_saved_model()
+def saved_tables() -> tuple[Any, Any]:
+    """The words of an asset lead to one table of the checkpoint, and that to another."""
+    model: Any = tf.Module()
+    lines = tf.lookup.TextFileInitializer(
+        vocabulary("2\n1\n"), tf.string, -2, tf.int64, -1, value_index_offset=10
+    )
+    model.words = tf.lookup.StaticHashTable(lines, -1)
+    model.dense = tf.lookup.experimental.DenseHashTable(tf.int64, tf.int64, 0, -1, -2, 8)
+    model.dense.insert(np.int64([10, 11, 12]), np.int64([5, 6, 7]))
+    model.dense.remove(np.int64([12]))
+    model.rows = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, [0.5, 0.25])
+    model.rows.insert(np.int64([6]), [[3.0, 4.0]])
+
+    def serve(x: Any) -> Any:
+        ids = model.dense.lookup(model.words.lookup(tf.as_string(tf.cast(x, tf.int32))))
+        return model.rows.lookup(ids) * tf.cast(model.dense.size(), tf.float32)
+
+    return model, tf.function(serve).get_concrete_function(SPEC)
+
+
+@v2_saved_model()
 def keras3() -> tuple[Any, Any]:
     model = keras.Sequential([keras.Input([2]), keras.layers.Dense(2)])
     model.set_weights([np.array([[1.0, 2.0], [3.0, 4.0]]), np.array([10.0, 20.0])])
@@ -307,6 +352,7 @@ def main() -> int:
                 Path(path).parent.mkdir(exist_ok=True)
                 write(path)
                 strip(Path(path))
+                shutil.rmtree(SCRATCH, ignore_errors=True)
             for signature in signatures:
                 result = " ".join(f"{value:g}" for value in np.ravel(run(path, signature)))
                 lines.append(f"{path} {signature} {result}\n")

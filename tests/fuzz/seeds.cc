@@ -44,6 +44,10 @@ void WriteCases(const proto::GraphDef& family, const fs::path& folder) {
   std::map<std::string, proto::GraphDef> cases;
   for (const proto::NodeDef& node : family.node()) {
     if (node.name().find("/expected_") != std::string::npos) continue;
+    for (const proto::AttrEntry& attribute : node.attr()) {
+      for (const auto& text : attribute.value().tensor().string_val())
+        Write(folder / "decode", text);
+    }
     *cases[node.name().substr(0, node.name().find('/'))].add_node() = node;
   }
   for (auto& [name, graph] : cases) {

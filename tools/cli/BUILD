@@ -16,6 +16,7 @@ cc_library(
         "//ir",
         "//ir/text",
         "//ops/core",
+        "//ops/host",
         "//ops/tf",
         "//passes",
         "//passes/backend",

@@ -246,6 +246,30 @@ TEST_F(Cli, ComparesWithStoredResults) {
   EXPECT_THAT(other.out, HasSubstr("differs"));
 }
 
+TEST_F(Cli, FeedsWritesAndComparesStrings) {
+  Put("words", R"(inlet 2 core
+      input %x: string[n, 2]
+      %end = const(value=string[] {"\xff"})
+      %y = host.append(%x, %end)
+      output "same" %x
+      output "y" %y)");
+  Put("words.json", R"([["é", {"b64": "AA=="}]])");
+  Succeed("run words --feeds=x=words.json --out=texts");
+  EXPECT_EQ(Json::parse(Get("texts/0.json")), Json::parse(R"([["é", "\u0000"]])"));
+  EXPECT_EQ(Json::parse(Get("texts/1.json")),
+            Json::parse(R"([[{"b64": "w6n/"}, {"b64": "AP8="}]])"));
+  Succeed("run words --feeds=x=words.json --expect=texts");
+  EXPECT_THAT(Succeed("import words --emit=json"), HasSubstr("/w=="));
+
+  Put("other.json", R"([["e", ""]])");
+  EXPECT_NE(Inlet("run words --feeds=x=other.json --expect=texts").status, 0);
+  Put("no_rows.json", "[]");
+  Succeed("run words --feeds=x=no_rows.json --out=no_texts");
+  Succeed("run words --feeds=x=no_rows.json --expect=no_texts");
+  Put("ragged.json", R"([["a", "b"], ["c"]])");
+  EXPECT_THAT(Inlet("run words --feeds=x=ragged.json").err, HasSubstr("differ in length"));
+}
+
 TEST_F(Cli, KeepsFeedsAndExpectedResults) {
   Succeed("run open --feeds=w=a.npy,x=a.npy --out=kept");
   const std::string kept = Get("kept/0.npy");

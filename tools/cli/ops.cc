@@ -3,6 +3,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "ops/host/ops.h"
 #include "ops/tf/registry.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/display.h"
@@ -16,9 +17,9 @@ using Operators = std::vector<const OpDef*>;
 constexpr std::string_view kTfPreface = R"(# TensorFlow operators
 
 inlet imports these $COUNT operators, under TensorFlow's names for their inputs, outputs and
-attributes; `inlet ops --emit=json` adds the attributes and their defaults. Strings (other than an
-Assert's message), lookup tables and input pipelines are not supported: cut below them with
-`--inputs`. An attribute or a value that inlet cannot honour is an error, never ignored.
+attributes; `inlet ops --emit=json` adds the attributes and their defaults. Input pipelines are not
+supported: cut below them with `--inputs`. An attribute or a value that inlet cannot honour is an
+error, never ignored.
 
 `inlet ops --emit=markdown` writes this page from the registry.
 
@@ -28,7 +29,8 @@ Assert's message), lookup tables and input pipelines are not supported: cut belo
 
 constexpr std::string_view kCorePreface = R"(# Core operators
 
-A module at level core holds only these $COUNT operators, so they are all that a back end implements.
+A numeric module at level core holds only these $COUNT operators, so they are all that a back end
+implements. A model with text, tables or parsing also holds [host operators](host.md).
 In a signature, `name?` may be left out and `name...` is any number of values. Attributes are in
 braces and regions in brackets. A constraint (Cn) that types cannot prove must hold at run time.
 
@@ -36,6 +38,18 @@ In C++, `ops/core/ops.h` has a view of each operator with attributes, such as `c
 `arg_reduce`. Its accessors have the names below, and a choice among strings is an enumeration.
 
 `inlet ops --level=core --emit=markdown` writes this page from the registry.
+
+)";
+
+constexpr std::string_view kHostPreface = R"(# Host operators
+
+These $COUNT operators do what no accelerator runs. They appear beside [core's](core.md), with the
+prefix `host.`, only in a model that needs them. The evaluator runs them, and
+[`--part=numeric`](strings.md#the-numeric-part) leaves out those around a network.
+
+Signatures are written as for core operators, and `ops/host/ops.h` and `numeric.h` have their views.
+
+`inlet ops --level=host --emit=markdown` writes this page from the registry.
 
 )";
 
@@ -80,7 +94,7 @@ void WriteTfMarkdown(const Operators& operators, OutputFile& out) {
 }
 
 void WriteCoreMarkdown(const Operators& operators, OutputFile& out) {
-  WritePreface(kCorePreface, operators, out);
+  WritePreface(operators.front()->dialect == "host" ? kHostPreface : kCorePreface, operators, out);
   for (const OpDef* op : operators) out.Print("[", op->name, "](#", op->name, ")\n");
   for (const OpDef* op : operators) {
     // Each constraint gets a line, wherever the definition breaks its own.
@@ -131,10 +145,10 @@ absl::Status ListOperatorsOfFormat(Session& session) {
 absl::Status OpsCommand(Session& session) {
   const Options& options = session.options;
   if (!options.operator_format.empty()) return ListOperatorsOfFormat(session);
-  const bool core = options.level == Level::kCore;
+  const bool core = options.level == Level::kCore || options.lists_host;
   Operators operators;
   if (core) {
-    operators = core::CoreDialect().Operators();
+    operators = (options.lists_host ? host::HostDialect() : core::CoreDialect()).Operators();
   } else {
     for (const tf::Operator* op : tf::AllOperators()) operators.push_back(op);
   }

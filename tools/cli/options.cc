@@ -102,11 +102,17 @@ bool Limit(Options& options, std::string_view value) {
 
 bool SetLevel(Options& options, std::string_view value) {
   options.level = value == "tf" ? Level::kTf : Level::kCore;
+  options.lists_host = value == "host";
   return true;
 }
 
 bool SetLayout(Options& options, std::string_view value) {
   options.load.layout = value == "nchw" ? Layout::kNchw : Layout::kNhwc;
+  return true;
+}
+
+bool SetPart(Options& options, std::string_view value) {
+  options.load.part = value == "numeric" ? Part::kNumeric : Part::kHost;
   return true;
 }
 
@@ -168,7 +174,7 @@ constexpr Flag kFlags[] = {
     {kImport | kInspect | kOps, "out", "FILE", "Where, if not to standard output",
      Text<&Options::out>},
     {kImport, "level", "core|tf", "Canonical operators, or TensorFlow's", SetLevel},
-    {kOps, "level", "tf|core", "TensorFlow's operators, or the canonical", SetLevel},
+    {kOps, "level", "tf|core|host", "TensorFlow's operators, or inlet's", SetLevel},
     {kOps, "format", "keras|tflite", "Those of another format", Text<&Options::operator_format>},
     {kRun, "feeds", "NAME=FILE.npy,...", "Values of inputs and parameters", List<&Options::feeds>},
     {kRun, "seed", "N", "Random values for what is not fed", SetSeed},
@@ -188,9 +194,10 @@ constexpr Flag kFlags[] = {
      LoadSwitch<&LoadOptions::keep_unsupported>},
     {kLoad, "optimize", "", "Fold batch norm, recognize composites",
      LoadSwitch<&LoadOptions::optimize>},
+    {kLoad, "part", "numeric|host", "The network alone, or the work before it", SetPart},
     {kLoad, "layout", "nchw|nhwc", "Move the graph to one layout", SetLayout},
     {kImport, "require-static", "", "Refuse unknown sizes", Switch<&Options::require_static>},
-    {kLoad, "timings", "", "Print the time of each stage", Switch<&Options::timings>},
+    {kLoad, "timings", "", "", Switch<&Options::timings>},
     {kLoad, "verbose", "", "(-v) Log the graph around each pass", Switch<&Options::verbose>},
     {kImport, "opset", "13..21", "", SetOpset},
     {kImport, "runtime", "onnxruntime|generic", "", SetRuntime},

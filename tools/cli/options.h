@@ -34,6 +34,7 @@ struct Options {
   LoadOptions load;
   std::optional<Level> level;
   std::string operator_format;  // The reader whose operators `ops` lists.
+  bool lists_host = false;
   bool require_static = false;
   bool timings = false;
   bool verbose = false;

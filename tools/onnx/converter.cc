@@ -147,7 +147,8 @@ Refs Converter::ConvertWhile(Node& loop) {
   const Region& body = loop.region(1);
   std::vector<StackedResult> stacks = StackedResults(loop);
   std::erase_if(stacks, [&](const StackedResult& stack) {
-    return !HasFixedShape(stack.put->operand(2), loop);
+    const Value row = stack.put->operand(2);  // onnxruntime crashes as it stacks strings.
+    return row.dtype() == DType::kString || !HasFixedShape(row, loop);
   });
   // For a stacked buffer, the regions get the initial one. Nothing reads it, and the writer drops
   // the `put`.

@@ -5,6 +5,7 @@
 
 #include "google/protobuf/arena.h"
 #include "ir/status.h"
+#include "ops/host/ops.h"
 #include "passes/decompose/decompose.h"
 #include "passes/rewrite/copy.h"
 #include "support/output_file.h"
@@ -33,6 +34,12 @@ absl::StatusOr<OpsetNeed> BuildGraph(const Module& original, Target target,
       Decompose(*module, [&](const Node& node) { return Lacks(target, node, magnified); }));
   INLET_ASSIGN_OR_RETURN(const Interface interface, InterfaceOf(*module, options));
   return Convert(*module, interface, target, graph);
+}
+
+bool HasTables(const Module& module) {
+  bool found = false;
+  module.main().Walk([&](const Node& node) { found |= node.Is(host::kLookup); });
+  return found;
 }
 
 void NoteSurprises(const Module& module, const ExportOptions& options) {
@@ -79,6 +86,11 @@ absl::Status OnnxExporter::Export(const Module& module, Sink& sink) const {
   OperatorSetIdProto& opset = *model.add_opset_import();
   opset.set_domain("");
   opset.set_version(target.opset);
+  if (HasTables(module)) {
+    OperatorSetIdProto& machine_learning = *model.add_opset_import();
+    machine_learning.set_domain("ai.onnx.ml");
+    machine_learning.set_version(2);
+  }
   if (options_.note) NoteSurprises(module, options_);
   return Write(model, sink, options_.max_file_bytes);
 }

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "ir/evaluator.h"
+#include "ir/hint.h"
 #include "ir/status.h"
 #include "ops/core/ops.h"
+#include "support/utf8.h"
 #include "tools/onnx/encoding.h"
 #include "tools/onnx/operators.h"
 
@@ -95,6 +97,9 @@ void GraphWriter::AddOutput(const std::string& name, const Type& type, Ref value
 Ref GraphWriter::Constant(const Tensor& tensor) {
   // Sees the stored bytes as real numbers of this shape.
   const auto view = [&](Shape shape) {
+    if (tensor.dtype() == DType::kString) {
+      return Constant(Tensor::FromStrings({}, {std::string(tensor.StringAt(0))}));
+    }
     if (IsComplex(tensor.dtype())) shape.push_back(2);
     const auto owner = std::make_shared<Tensor>(tensor);
     return Constant(*Tensor::View(RealPart(tensor.dtype()), shape, tensor.bytes(), owner));
@@ -137,6 +142,12 @@ const std::string& GraphWriter::NameOf(Ref value) {
 void GraphWriter::AddInitializer(const std::string& name, const Tensor& tensor) {
   const absl::StatusOr<Tensor> whole = tensor.is_splat() ? tensor.Dense() : tensor;
   if (!whole.ok()) return Fail(whole.status());
+  for (int64_t i = 0; tensor.dtype() == DType::kString && i < tensor.size(); ++i) {
+    if (IsUtf8(tensor.StringAt(i))) continue;
+    return Fail(
+        Invalid("ONNX's strings are UTF-8, and a constant is not; export the network alone with ",
+                Hint{Option::kPart, "numeric"}));
+  }
   TensorProto& proto = *main_.add_initializer();
   proto.set_name(name);
   Encode(*whole, proto);
@@ -147,6 +158,7 @@ NodeProto& GraphWriter::AddNode(std::string_view op, absl::Span<const Ref> input
   if (--nodes_left_ < 0) Fail(Invalid("the ONNX graph would exceed the limit on nodes"));
   NodeProto& node = *graph_->add_node();
   node.set_op_type(op);
+  if (op == "LabelEncoder") node.set_domain("ai.onnx.ml");
   node.set_name(TakeName(origin_.empty() ? op : origin_));
   while (!inputs.empty() && !inputs.back()) inputs.remove_suffix(1);
   for (Ref input : inputs) node.add_input(input ? NameOf(input) : "");
@@ -194,6 +206,19 @@ Refs GraphWriter::Apply(std::string_view op, Refs inputs, const Attributes& attr
   const OperatorSpec spec = OperatorSpec::Of(op, target_);
   NeedOpset(spec.since, op);
   const DType dtype = inputs[spec.inputs.find('T')].dtype();
+  if (op == "Equal" && dtype == DType::kString) NeedOpset(19, "comparing strings");
+  // onnxruntime fails to load a model in which it could fold strings, so they get a random operand.
+  const auto may_fold = [&](Ref input) {
+    return !input || input.constant() != nullptr ||
+           (input.dtype() != DType::kString && !op.starts_with("Gather"));
+  };
+  if (dtype == DType::kString && target_.runtime == Runtime::kOnnxRuntime &&
+      std::ranges::all_of(inputs, may_fold)) {
+    Ref& text = inputs[spec.inputs.find('T')];
+    const Ref draw =
+        Apply("RandomUniformLike", {Constant(Tensor::FromInts(DType::kFloat32, {}, {0}))}, {})[0];
+    text = AddResult(AddNode("Where", {Cast(draw, DType::kBool), text, text}, {}), dtype);
+  }
   DType wide = spec.Widen(dtype);
   if (wide == DType::kUnknown) {
     const bool in_onnx = Has({kNewestOpset, Runtime::kGeneric}, op, dtype);

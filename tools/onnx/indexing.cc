@@ -28,7 +28,9 @@ Ref Indices(const Op& op) {
 Refs ExportGather(const Op& op) {
   const int64_t axis = core::Gather(op.node).axis();
   const int64_t batch = core::Gather(op.node).batch_dims();
-  if (batch == 0) return {Gather(op[0], Indices(op), axis)};
+  // Of each block of strings, onnxruntime's Gather copies only the first.
+  const bool has_blocks = op[0].dtype() == DType::kString && axis != op.type().rank() - 1;
+  if (batch == 0 && !has_blocks) return {Gather(op[0], Indices(op), axis)};
   if (!op.type(0).has_rank() || !op.type(1).has_rank()) return op.RefuseUnknownShape();
   // GatherND indexes the axis after the batch, and leaves the axes of the indices there.
   const Ref x = MoveAxis(op[0], op.type().rank(), axis, batch);
@@ -68,7 +70,7 @@ Refs ScatterRows(const Op& op) {
 // With zeros at the end of each axis.
 Ref PadTo(Ref x, Ref shape) {
   const Ref missing = Emit("Sub", {shape, ShapeOf(x)});
-  return Emit("Pad", {x, Concat({Emit("Mul", {missing, 0}), missing})});
+  return Pad(x, Concat({Emit("Mul", {missing, 0}), missing}));
 }
 
 Refs Put(const Op& op) {

@@ -95,10 +95,10 @@ Refs Slice(const Op& op) {
   return {Emit("Slice", {op[0], starts, stops, axes, unit ? Ref() : steps})};
 }
 
-Refs Pad(const Op& op) {
+Refs ExportPad(const Op& op) {
   if (op.type().rank() == 0) return {op[0]};
   const std::string_view mode = Spelling(core::Pad(op.node).mode());
-  return {Emit("Pad", {op[0], Concat({op[1], op[2]}), op[3]}, {{"mode", mode}})};
+  return {Pad(op[0], Concat({op[1], op[2]}), op[3], {{"mode", mode}})};
 }
 
 constexpr Rule kRules[] = {
@@ -109,7 +109,7 @@ constexpr Rule kRules[] = {
     {&core::kEnsureShape, "", EnsureShape},
     {&core::kReshape, "Reshape", Reshape},
     {&core::kSlice, "Slice", Slice},
-    {&core::kPad, "Pad", Pad,
+    {&core::kPad, "Pad", ExportPad,
      [](const Node& node) { return core::Pad(node).mode() != core::PadMode::kSymmetric; }},
     {&core::kShape, "Shape", [](const Op& op) -> Refs { return {ShapeOf(op[0], op.type())}; }},
     {&core::kIota, "Range", [](const Op& op) { return EmitAll("Range", {0, op[0], 1}); }},

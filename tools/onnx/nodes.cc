@@ -106,6 +106,19 @@ Ref Gather(Ref x, const NodeInput& indices, int64_t axis) {
   return Emit("Gather", {x, indices}, {{"axis", axis}});
 }
 
+// Where Pad takes no strings, their places are padded instead, counted from 1.
+Ref Pad(Ref x, Ref pads, Ref filler, const Attributes& attributes) {
+  if (x.dtype() != DType::kString || Has(x.writer().target(), "Pad", x.dtype())) {
+    return Emit("Pad", {x, pads, filler}, attributes);
+  }
+  const Ref pool =
+      Concat({Unsqueeze(filler ? filler : Like(x, 0), {0}), Emit("Reshape", {x, Ints{-1}})});
+  x.writer().NeedOpset(14, "padding strings");
+  const Ref places = Emit("Reshape", {Emit("Range", {1, Gather(ShapeOf(pool), 0), 1}), ShapeOf(x)},
+                          {{"allowzero", true}});
+  return Gather(pool, Emit("Pad", {places, pads}, attributes));
+}
+
 Ref Reduce(std::string_view op, Ref x, const Ints& axes, bool keep_dims) {
   if (axes.empty()) return x;  // ONNX would reduce them all.
   if (op == "ReduceSum" || x.writer().target().opset >= 18) {

@@ -53,6 +53,8 @@ Ref Transpose(Ref x, const Ints& permutation);
 Ref MoveAxis(Ref x, int rank, int64_t from, int64_t to);
 Ref Concat(const NodeInputs& parts, int64_t axis = 0);
 Ref Gather(Ref x, const NodeInput& indices, int64_t axis = 0);
+// `filler` may be null, for zeros or empty strings.
+Ref Pad(Ref x, Ref pads, Ref filler = {}, const Attributes& attributes = {});
 Ref Reduce(std::string_view op, Ref x, const Ints& axes, bool keep_dims = false);
 
 using idioms::Sequence;

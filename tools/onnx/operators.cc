@@ -21,7 +21,7 @@ constexpr uint32_t kBytes = SetOf(kInt8, kUInt8);
 constexpr uint32_t kShorts = SetOf(kInt16, kUInt16);
 constexpr uint32_t kNumbers = kCommon | kBytes | kShorts;
 constexpr uint32_t kSigned = kFloats | SetOf(kInt8, kInt16, kInt32, kInt64);
-constexpr uint32_t kAny = kNumbers | SetOf(kBool);
+constexpr uint32_t kAny = kNumbers | SetOf(kBool, kString);
 
 // An operator that gained dtypes has a further row.
 constexpr OperatorSpec kOperators[] = {
@@ -76,6 +76,11 @@ constexpr OperatorSpec kOperators[] = {
     {"Concat Identity Transpose", "T", "T", kAny | SetOf(kBFloat16)},
     {"Gather GatherElements GatherND Reshape Slice Squeeze Unsqueeze", "T-", "T",
      kAny | SetOf(kBFloat16)},
+    {"LabelEncoder", "T", "i", SetOf(kInt64, kString)},
+    {"StringNormalizer", "T", "T", SetOf(kString)},
+    {"StringConcat", "T", "T", SetOf(kString), 20},
+    {"StringSplit", "T", "Ti", SetOf(kString), 20},
+    {"RegexFullMatch", "T", "b", SetOf(kString), 20},
 };
 
 // How many binary digits a value may have. A 16-bit float can stand in for no other dtype.

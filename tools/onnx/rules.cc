@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/hint.h"
 #include "ir/status.h"
+#include "ops/host/ops.h"
 #include "passes/decompose/decompose.h"
 #include "passes/rewrite/match.h"
 #include "tools/onnx/operators.h"
@@ -28,7 +30,7 @@ const Rule* FindRule(const Node& node, Target target) {
   if (NeedsRealParts(node)) return nullptr;
   const Rule* unavailable = nullptr;
   for (const auto family : {ElementwiseRules, MovementRules, IndexingRules, AxisRules, NetworkRules,
-                            CompositeRules, QuantizationRules, RecurrentRules}) {
+                            CompositeRules, QuantizationRules, RecurrentRules, TextRules}) {
     for (const Rule& rule : family()) {
       if (!rule.Covers(node)) continue;
       if (IsAvailable(rule, node, target)) return &rule;
@@ -70,6 +72,12 @@ bool Lacks(Target target, const Node& node, const Magnified& magnified) {
 
 Refs ApplyRule(Op op) {
   const Rule* rule = FindRule(op.node, op.writer.target());
+  if (rule == nullptr && host::IsAroundNetwork(op.node)) {
+    op.writer.Fail(Diagnostic("ONNX cannot express this use of ", Quoted(op.node.op().FullName()),
+                              "; export the network alone with ", Hint{Option::kPart, "numeric"})
+                       .ToStatus(absl::StatusCode::kUnimplemented));
+    return {};
+  }
   if (rule == nullptr) {
     const auto call = op.node.As<core::Call>();
     const std::string name = Quoted(call ? call->callee() : op.node.op().FullName());

@@ -56,6 +56,7 @@ absl::Span<const Rule> NetworkRules();
 absl::Span<const Rule> CompositeRules();
 absl::Span<const Rule> QuantizationRules();
 absl::Span<const Rule> RecurrentRules();
+absl::Span<const Rule> TextRules();
 
 // Whether `node` should be decomposed.
 bool Lacks(Target target, const Node& node, const Magnified& magnified);

@@ -265,6 +265,7 @@ constexpr Workaround kWorkarounds[] = {
     {"no kernel", "TopK Unique", SetOf(kBool, kUInt8)},
     {"no kernel", "TopK Where", SetOf(kBool, kInt8)},
     {"no kernel", "Unique", SetOf(kInt32)},
+    {"no kernel", "Pad", SetOf(kString)},
     {"no kernel", "Relu", SetOf(kInt64)},
     {"no kernel", "DepthToSpace SpaceToDepth", ~SetOf(kFloat16, kFloat32, kFloat64)},
     {"no kernel that combines the updates", "ScatterElements", SetOf(kFloat16)},

@@ -72,13 +72,15 @@ inline void WriteV1(const fs::path& path, const Stored& tensor) {
               {SliceKey(tensor.key, header.meta().tensor(0).slice(0)), data.SerializeAsString()}});
 }
 
+// One string, or a list of two.
 inline std::string Strings(std::string_view name, std::string_view values,
                            std::string_view field = "node") {
-  return NodeText(
-      name, "Const", {},
-      AttrText("dtype", "type: DT_STRING") +
-          AttrText("value", absl::StrCat("tensor { dtype: DT_STRING string_val: ", values, " }")),
-      field);
+  const char* shape = values.starts_with('[') ? "tensor_shape { dim { size: 2 } }" : "";
+  return NodeText(name, "Const", {},
+                  AttrText("dtype", "type: DT_STRING") +
+                      AttrText("value", absl::StrCat("tensor { dtype: DT_STRING ", shape,
+                                                     " string_val: ", values, " }")),
+                  field);
 }
 
 // TensorFlow 1: "y" is the variable "w", which the saver restores from the key "stored".

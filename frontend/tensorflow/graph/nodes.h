@@ -17,6 +17,11 @@ inline bool IsVariableOp(std::string_view op) {
   return op == "VarHandleOp" || op == "VariableV2" || op == "Variable";
 }
 
+inline bool IsTableOp(std::string_view op) {
+  return op.starts_with("HashTable") || op.starts_with("MutableHashTable") ||
+         op.starts_with("MutableDenseHashTable");
+}
+
 inline bool IsPlaceholderOp(std::string_view op) {
   return op == "Placeholder" || op == "PlaceholderV2";
 }

@@ -71,7 +71,7 @@ TEST(ImporterTest, AnAttributeOfAnUnexpectedKindIsNoCrash) {
   EXPECT_THAT(error("Const", {},
                     AttrText("dtype", "type: DT_FLOAT") +
                         AttrText("value", "tensor { dtype: DT_STRING string_val: 'a' }")),
-              HasSubstr("list(string) is read as tensor"));
+              HasSubstr("should be float32, but is string"));
 }
 
 TEST(ImporterTest, PinningAPredicateRemovesTheBranchNotTaken) {

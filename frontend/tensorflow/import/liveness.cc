@@ -213,11 +213,13 @@ bool OnlyReads(std::string_view op) {
   constexpr std::string_view kReaders[] = {
       "ReadVariableOp",     "ResourceGather",        "ResourceGatherNd", "VariableShape",
       "VarIsInitializedOp", "IsVariableInitialized", "RefIdentity"};
-  return absl::c_linear_search(kReaders, op);
+  return absl::c_linear_search(kReaders, op) || op.starts_with("LookupTableFind") ||
+         op.starts_with("LookupTableSize") || op.starts_with("LookupTableExport");
 }
 
 bool IsAssignment(std::string_view op) {
-  return (op.starts_with("Assign") || op.starts_with("Resource") || op == "RngReadAndSkip") &&
+  return (op.starts_with("Assign") || op.starts_with("Resource") || op.starts_with("LookupTable") ||
+          op == "RngReadAndSkip") &&
          !OnlyReads(op);
 }
 

@@ -129,10 +129,11 @@ absl::Status ModelFile::AddBinaryMetaGraph(std::string_view bytes) {
     if (Is(field, Meta::kCollectionDefFieldNumber)) {
       const std::string_view key =
           FirstField(field.content, Meta::CollectionEntry::kKeyFieldNumber);
-      return key == kVariablesCollection || absl::c_linear_search(kInitCollections, key);
+      return key == kVariablesCollection || key == "saved_model_assets" ||
+             key == "table_initializer" || absl::c_linear_search(kInitCollections, key);
     }
     return Is(field, Meta::kMetaInfoDefFieldNumber) || Is(field, Meta::kSaverDefFieldNumber) ||
-           Is(field, Meta::kSignatureDefFieldNumber);
+           Is(field, Meta::kSignatureDefFieldNumber) || Is(field, Meta::kAssetFileDefFieldNumber);
   };
   return MergeFields({bytes, bytes_.owner}, keep, meta);
 }

@@ -147,6 +147,13 @@ class Export {
     for (const proto::NodeDef& node : graph.node()) {
       taken_.insert({node.name(), FindAttr(node, "shared_name").s()});
     }
+    const absl::StatusOr<NodeGraph> indexed = NodeGraph::Of(graph);
+    if (!indexed.ok()) return;  // The import will say why.
+    const std::vector<int> captured = objects.CapturedObjects(*indexed);
+    for (int node = 0; node < indexed->size(); ++node) {
+      if (captured[node] < 0 || objects.Child(captured[node], "_create_resource") < 0) continue;
+      tables_[captured[node]] = indexed->name(node);
+    }
   }
 
   absl::Status Build(std::string_view key, const proto::OpDef& function,
@@ -217,7 +224,9 @@ class Export {
   std::string Capture(int id) {
     const proto::SavedObject& object = objects_.object(id);
     if (object.has_constant()) return object.constant().operation();
-    // A table or an asset is an unsupported operator, so that the function can be cut below it.
+    if (const auto table = tables_.find(id); table != tables_.end()) return table->second;
+    // Any other table or an asset is an unsupported operator, so that the function can be cut below
+    // it.
     if (!object.has_variable()) return AddNode(objects_.Path(id), "SavedObject").name();
     std::string& name = variables_[id];
     if (!name.empty()) return name;
@@ -230,6 +239,7 @@ class Export {
   const ObjectGraph& objects_;
   absl::flat_hash_set<std::string> taken_;
   absl::flat_hash_map<int, std::string> variables_;
+  absl::flat_hash_map<int, std::string> tables_;  // The graph's own nodes, which loading fills.
 };
 
 // The init operation knows variables by the graph's own nodes, and so would not reach the new ones.

@@ -122,6 +122,12 @@ TEST(SavedFunctionTest, ItsArgumentsAndResultsNameTheInterface) {
             "x float32[2] -> a float32[2], b float32[2]");
 }
 
+TEST(SavedFunctionTest, UsesTheTableThatLoadingFills) {
+  EXPECT_EQ(ResultOf(Frontend().Load("testdata/saved_models/with_table", {.key = "embed"}),
+                     {Tensor::FromStrings({2}, {"a", "b"})}),
+            "3.5 0.25");
+}
+
 TEST(SavedFunctionTest, CanBeCutBelowItsTable) {
   ModelSignature below = Select("found[2]", "");
   below.key = "embed";

@@ -4,12 +4,14 @@ load("//third_party:cc.bzl", "cc_library", "cc_test")
 cc_library(
     name = "restore",
     srcs = [
+        "assets.cc",
         "plain_saver.cc",
         "plain_saver.h",
         "program.cc",
         "restored_model.cc",
     ],
     hdrs = [
+        "assets.h",
         "program.h",
         "restored_model.h",
     ],
@@ -24,6 +26,8 @@ cc_library(
         "//ir",
         "//ops/tf",
         "//passes/lower",
+        "//proto",
+        "//support",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status:statusor",

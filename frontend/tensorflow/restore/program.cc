@@ -13,7 +13,18 @@
 namespace inlet {
 namespace {
 
+VariableId IdOfTablePart(const Node& table, std::string_view part) {
+  const std::string& shared_name = table.attr("shared_name").s();
+  return {table.attr("container").s(),
+          absl::StrCat(shared_name.empty() ? table.origin().Name() : shared_name, ":", part)};
+}
+
+bool HoldsState(const Node& node) {
+  return IsVariableOp(node.op().name) || IsTableOp(node.op().name);
+}
+
 VariableId IdOf(const Node& variable) {
+  if (IsTableOp(variable.op().name)) return IdOfTable(variable);
   return IdOfVariable(variable.attr("container").s(), variable.attr("shared_name").s(),
                       variable.origin().Name());
 }
@@ -53,7 +64,7 @@ class Handles {
       for (const Value operand : node.operands()) {
         if (At(operand) != nullptr) write(*At(operand));
       }
-    } else if (IsVariableOp(node.op().name)) {
+    } else if (HoldsState(node)) {
       At(node.result()) = &node;
     } else if (IsIdentity(node)) {
       // TensorFlow's Identity reads a reference variable, rather than passing it on.
@@ -119,10 +130,23 @@ VariableId IdOfVariable(std::string_view container, std::string_view shared_name
   return {std::string(container), std::string(is_private ? node : shared_name)};
 }
 
+VariableId IdOfTable(const Node& table) { return IdOfTablePart(table, "keys"); }
+
+void AnnotateTable(Node& table, const LoadedVariables& variables) {
+  Attributes attributes = table.attrs();
+  for (const std::string_view part : {"keys", "values"}) {
+    const auto found = variables.find(IdOfTablePart(table, part));
+    if (found == variables.end() || !found->second.value) return;
+    attributes.Set(absl::StrCat("_", part), *found->second.value);
+  }
+  table.set_attrs(std::move(attributes));
+}
+
 LoadingProgram::LoadingProgram(std::unique_ptr<Module> module,
-                               std::optional<std::string_view> filename)
+                               std::optional<std::string_view> filename, const Assets& assets)
     : module_(std::move(module)),
       filename_(filename),
+      assets_(&assets),
       is_needed_(module_->value_id_limit()),
       is_lowered_(module_->node_id_limit()) {
   FindWriters();
@@ -158,11 +182,12 @@ absl::Status LoadingProgram::Need(const Node& node, const Entry& reason,
   WalkFrom(node, [&](const Node& inner) {
     if (inner.Is(tf::kUnknown)) {
       status.Update(absl::UnimplementedError(absl::StrCat(
-          "variable ", Quoted(reason.second.node), " depends on node ",
-          Quoted(inner.origin().Name()), " (", Printable(inner.attr("_op").s()),
+          reason.first.second.ends_with(":keys") ? "table " : "variable ",
+          Quoted(reason.second.node), " depends on node ", Quoted(inner.origin().Name()), " (",
+          Printable(inner.attr("_op").s()),
           "), which inlet cannot run; load the model in TensorFlow, and export it without that")));
     }
-    if (IsVariableOp(inner.op().name)) {
+    if (HoldsState(inner)) {
       const auto [entry, is_new] = variables.try_emplace(IdOf(inner), inner.origin().Name());
       if (is_new) NeedVariable(*entry);
     }
@@ -183,6 +208,11 @@ absl::Status LoadingProgram::NeedPending(LoadedVariables& variables) {
     const Node& node = *value.node();
     if (ReadsCheckpoint(node)) {
       restores_.emplace_back(value, reason);
+      continue;
+    }
+    if (const auto asset = assets_->paths.find(node.origin().Name());
+        asset != assets_->paths.end()) {
+      restored_tensors_[&node] = {Tensor::FromStrings({}, {asset->second})};
       continue;
     }
     if (IsIdentity(node)) {
@@ -221,6 +251,7 @@ absl::Status LoadingProgram::Restore(Checkpoint& checkpoint) {
 absl::Status LoadingProgram::Run(LoadedVariables& variables) {
   if (!has_work_) return absl::OkStatus();
   module_->main().Walk([&](Node& node) {
+    if (IsTableOp(node.op().name)) AnnotateTable(node, variables);
     if (!IsVariableOp(node.op().name)) return;
     const auto variable = variables.find(IdOf(node));
     if (variable == variables.end() || !variable->second.value) return;
@@ -234,8 +265,10 @@ absl::Status LoadingProgram::Run(LoadedVariables& variables) {
     const auto restored = restored_tensors_.find(&node);
     return restored != restored_tensors_.end() ? &restored->second : &unneeded;
   };
-  INLET_ASSIGN_OR_RETURN(const std::unique_ptr<Module> core,
-                         LowerToCore(*module_, {.known_results = known_results}));
+  const auto read_file = [&](std::string_view path) { return assets_->Read(path); };
+  INLET_ASSIGN_OR_RETURN(
+      const std::unique_ptr<Module> core,
+      LowerToCore(*module_, {.known_results = known_results, .read_file = read_file}));
   return Evaluate(*core, variables);
 }
 

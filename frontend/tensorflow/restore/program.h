@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "frontend/tensorflow/checkpoint/checkpoint.h"
+#include "frontend/tensorflow/restore/assets.h"
 #include "ir/module.h"
 
 namespace inlet {
@@ -28,6 +29,11 @@ struct LoadedVariable {
 };
 using LoadedVariables = std::map<VariableId, LoadedVariable>;
 
+// A table is two variables, and goes by the id of its keys.
+VariableId IdOfTable(const Node& table);
+// Gives `table` the annotations `_keys` and `_values`, if loading has filled it.
+void AnnotateTable(Node& table, const LoadedVariables& variables);
+
 // What TensorFlow runs to load a model: the saver's restore operation, or the init operation. It is
 // imported and lowered like any graph, but only the part that decides the variables asked for.
 // For `w` in
@@ -41,7 +47,8 @@ class LoadingProgram {
  public:
   // `module` is from ImportEffects. Restore operations read the checkpoint if they take their file
   // from the node `filename`, or from any node if that is empty; with none, they are unsupported.
-  LoadingProgram(std::unique_ptr<Module> module, std::optional<std::string_view> filename);
+  LoadingProgram(std::unique_ptr<Module> module, std::optional<std::string_view> filename,
+                 const Assets& assets);
 
   // Adds to `variables` those on which their values depend.
   absl::Status Select(LoadedVariables& variables);
@@ -65,6 +72,7 @@ class LoadingProgram {
 
   std::unique_ptr<Module> module_;
   std::optional<std::string_view> filename_;
+  const Assets* assets_;
   // The nodes of the main region that may write each variable.
   absl::flat_hash_map<VariableId, std::vector<const Node*>> writers_;
   std::vector<const Node*> writers_of_any_;  // Those whose variable depends on a branch or trip.

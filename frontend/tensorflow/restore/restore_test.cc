@@ -65,7 +65,7 @@ TEST(RestoreTest, ReadsKeysFromTensorContent) {
   const fs::path folder = NewFolder();
   WriteV2(folder / "m", {{"stored", {2}, {1, 2}}});
   const auto with_content = [&](const std::string& content) {
-    const std::string keys = "tensor_shape { dim { size: 2 } } tensor_content: '" + content + "'";
+    const std::string keys = "tensor_content: '" + content + "'";
     return Y(
         WriteMetaGraph(folder / "m.meta",
                        absl::StrReplaceAll(Graph(), {{"string_val: ['other', 'stored']", keys}})));

@@ -57,10 +57,27 @@ int FindInitOp(const Model& model) {
   return -1;
 }
 
+// A model without an init operation may still say how its tables are filled.
+std::vector<int> FindTableInitializers(const Model& model) {
+  if (const int init_op = FindInitOp(model); init_op >= 0) return {init_op};
+  if (const int all = model.nodes().Find("init_all_tables"); all >= 0) return {all};
+  std::vector<int> nodes;
+  for (const auto& collection : model.meta_graph().collection_def()) {
+    if (collection.key() != "table_initializer") continue;
+    for (const std::string& name : collection.value().node_list().value()) {
+      nodes.push_back(NodeOfTensor(model.nodes(), name));
+    }
+  }
+  return nodes;
+}
+
 // Whether running `target` could touch one of `variables`, judged without importing it.
 bool MayReach(Model& model, int target, const LoadedVariables& variables) {
+  const bool has_tables = std::ranges::any_of(
+      variables, [](const auto& entry) { return entry.first.second.ends_with(":keys"); });
   const auto is_listed = [&](const proto::NodeDef& node) {
-    return IsVariableOp(node.op()) && variables.contains(IdOf(node));
+    return IsVariableOp(node.op()) ? variables.contains(IdOf(node))
+                                   : IsTableOp(node.op()) && has_tables;
   };
   const std::vector<bool> runs = Ancestors(model.nodes(), {target});
   for (int node = 0; node < model.nodes().size(); ++node) {
@@ -122,7 +139,7 @@ absl::StatusOr<LoadingProgram> RestoredModel::Prepare(int target,
   INLET_ASSIGN_OR_RETURN(
       std::unique_ptr<Module> module,
       ImportEffects(model_, model_.nodes(), target, limits, /*defer_faults=*/!filename));
-  LoadingProgram program(std::move(module), filename);
+  LoadingProgram program(std::move(module), filename, assets_);
   INLET_RETURN_IF_ERROR(program.Select(variables));
   return program;
 }
@@ -176,7 +193,7 @@ absl::Status RestoredModel::RestoreByKeys(bool names_are_keys, LoadedVariables& 
   const absl::flat_hash_map<int, StoredPlace> parts = FindParts(model_);
   for (auto& [id, variable] : variables) {
     const int node = model_.nodes().Find(variable.node);
-    if (variable.value || node < 0) continue;
+    if (variable.value || node < 0 || IsTableOp(model_.nodes().def(node).op())) continue;
     StoredPlace place;
     if (captured[node] >= 0) {
       place = {object_graph.CheckpointKey(captured[node])};
@@ -198,14 +215,15 @@ absl::Status RestoredModel::RestoreByKeys(bool names_are_keys, LoadedVariables& 
   return VerifyChecksums();
 }
 
-absl::Status RestoredModel::Load(LoadedVariables& variables) {
+absl::Status RestoredModel::Load(absl::Span<const int> init_ops, LoadedVariables& variables) {
   constexpr std::string_view kInit = "running the model's init operation";
   // What the init operation reads has to be restored too, so it is prepared first.
-  std::optional<LoadingProgram> init;
-  if (const int init_op = FindInitOp(model_); init_op >= 0) {
+  std::vector<LoadingProgram> inits;
+  for (const int init_op : init_ops) {
+    if (init_op < 0) continue;
     absl::StatusOr<LoadingProgram> prepared = Prepare(init_op, std::nullopt, variables);
     if (prepared.ok()) {
-      init = *std::move(prepared);
+      inits.push_back(*std::move(prepared));
     } else if (MayReach(model_, init_op, variables)) {
       return WithContext(prepared.status(), kInit);
     }
@@ -216,9 +234,8 @@ absl::Status RestoredModel::Load(LoadedVariables& variables) {
     if (status.ok()) status = RestoreByKeys(restore_op < 0, variables);
     INLET_RETURN_IF_ERROR(WithContext(status, "restoring the variables"));
   }
-  if (!init) return absl::OkStatus();
-  INLET_RETURN_IF_ERROR(WithContext(init->Run(variables), kInit));
-  if (init->is_random() && options_.note) {
+  for (LoadingProgram& init : inits) INLET_RETURN_IF_ERROR(WithContext(init.Run(variables), kInit));
+  if (std::ranges::any_of(inits, &LoadingProgram::is_random) && options_.note) {
     options_.note(
         "the model's init operation overwrites variables with random numbers, in TensorFlow too; "
         "to keep trained values, export it without their initializers");
@@ -234,7 +251,7 @@ absl::StatusOr<std::vector<std::optional<Tensor>>> RestoredModel::StoredValues(
     if (!IsData(DTypeOf(*node))) continue;
     variables.try_emplace(IdOf(*node), node->name(), DeclaredShape(*node, graph()));
   }
-  if (!variables.empty()) INLET_RETURN_IF_ERROR(Load(variables));
+  if (!variables.empty()) INLET_RETURN_IF_ERROR(Load({FindInitOp(model_)}, variables));
   std::vector<std::optional<Tensor>> values;
   for (const proto::NodeDef* node : nodes) values.push_back(variables[IdOf(*node)].value);
 
@@ -248,6 +265,34 @@ absl::StatusOr<std::vector<std::optional<Tensor>>> RestoredModel::StoredValues(
   }
   time_ += std::chrono::steady_clock::now() - start;
   return values;
+}
+
+absl::Status RestoredModel::FillTables(absl::Span<Node* const> tables) {
+  const auto start = std::chrono::steady_clock::now();
+  LoadedVariables variables;
+  for (const Node* table : tables) variables.try_emplace(IdOfTable(*table), table->origin().Name());
+  // Without its checkpoint, a saved table would seem to be empty.
+  if (!options_.checkpoint && model_.file().content().container != Container::kGraphDef) {
+    INLET_ASSIGN_OR_RETURN(const int restore_op, FindRestoreOp(model_));
+    if (restore_op >= 0) {
+      INLET_ASSIGN_OR_RETURN(const LoadingProgram saver, Prepare(restore_op, "", variables));
+      INLET_REQUIRE(!saver.needs_checkpoint(),
+                    "the model's tables are in a checkpoint; name it with ",
+                    Hint{Option::kCheckpoint});
+    }
+  }
+  INLET_RETURN_IF_ERROR(Load(FindTableInitializers(model_), variables));
+  const bool has_checkpoint = options_.checkpoint && !options_.checkpoint->is_missing;
+  for (Node* table : tables) {
+    AnnotateTable(*table, variables);
+    if (!has_checkpoint || table->attrs().Has("_keys")) continue;
+    INLET_ASSIGN_OR_RETURN(Checkpoint* const checkpoint, OpenCheckpoint());
+    const std::string name = table->origin().Name();
+    INLET_REQUIRE(!checkpoint->Has(name + "-keys"), "the checkpoint holds the table ", Quoted(name),
+                  ", but the model has no saver that restores it");
+  }
+  time_ += std::chrono::steady_clock::now() - start;
+  return absl::OkStatus();
 }
 
 }  // namespace inlet

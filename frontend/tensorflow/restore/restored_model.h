@@ -23,6 +23,7 @@ struct RestoreOptions {
   Limits limits;
   std::function<void(const Diagnostic&)> note;
   Checkpoint::Progress progress;
+  std::string main_file;  // Beside which the assets lie.
 };
 
 // A model whose variables hold what they would once TensorFlow had loaded it, which means restoring
@@ -30,7 +31,9 @@ struct RestoreOptions {
 class RestoredModel : public GraphSource {
  public:
   RestoredModel(Model& model, RestoreOptions options)
-      : model_(model), options_(std::move(options)) {}
+      : model_(model),
+        options_(std::move(options)),
+        assets_(Assets::Of(model.meta_graph(), options_.main_file)) {}
 
   const proto::GraphDef& graph() const override { return model_.graph(); }
   absl::StatusOr<const proto::FunctionDef*> FindFunction(std::string_view name) override {
@@ -38,12 +41,13 @@ class RestoredModel : public GraphSource {
   }
   absl::StatusOr<std::vector<std::optional<Tensor>>> StoredValues(
       absl::Span<const proto::NodeDef* const> nodes) override;
+  absl::Status FillTables(absl::Span<Node* const> tables) override;
 
-  // Spent in StoredValues so far.
+  // Spent in those two so far.
   std::chrono::nanoseconds time() const { return time_; }
 
  private:
-  absl::Status Load(LoadedVariables& variables);
+  absl::Status Load(absl::Span<const int> init_ops, LoadedVariables& variables);
   absl::StatusOr<LoadingProgram> Prepare(int target, std::optional<std::string_view> filename,
                                          LoadedVariables& variables);
   absl::Status RunSaver(int restore_op, LoadedVariables& variables);
@@ -55,6 +59,7 @@ class RestoredModel : public GraphSource {
 
   Model& model_;
   RestoreOptions options_;
+  Assets assets_;
   std::unique_ptr<Checkpoint> checkpoint_;
   std::chrono::nanoseconds time_{0};
 };

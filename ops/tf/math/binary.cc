@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "ops/host/ops.h"
 #include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
@@ -16,8 +17,12 @@ Results Binary(Lowering& op) {
   return op.Binary(kOp, op.input(0), op.input(1));
 }
 
-INLET_TF_OP_WITH(Add, kBinary, Binary<core::kAdd>);
-INLET_TF_OP_WITH(AddV2, kBinary, Binary<core::kAdd>);
+Results Add(Lowering& op) {
+  return op.result_dtype() == DType::kString ? Binary<host::kAppend>(op) : Binary<core::kAdd>(op);
+}
+
+INLET_TF_OP_WITH(Add, kBinary, Add);
+INLET_TF_OP_WITH(AddV2, kBinary, Add);
 INLET_TF_OP_WITH(Sub, kBinary, Binary<core::kSub>);
 INLET_TF_OP_WITH(Mul, kBinary, Binary<core::kMul>);
 INLET_TF_OP_WITH(Div, kBinary, Binary<core::kDiv>);

@@ -22,7 +22,7 @@ Results Unfed(Lowering& op) { return op.Fail(Invalid("nothing can feed a placeho
 INLET_TF_OP(Const, "() -> (output: dtype) {value: tensor}") {
   const Attribute& value = op.attr("value");
   if (value.kind() != Attribute::Kind::kStrings) return op.Const(value.tensor());
-  // A text form before version 3 lists the strings without their shape.
+  // A text form of version 1 lists the strings without their shape.
   if (IsOnlyShown(op.node().result())) return op.Text(absl::StrJoin(value.strings(), " "));
   return MakeObject({.kind = Handle::kNothing});
 }
@@ -77,13 +77,6 @@ INLET_TF_OP_WITH(PrintV2,
                  "(input: string) -> () {~output_stream: string = 'stderr', ~end: string = '\n'} "
                  "# Prints nothing.",
                  Forward);
-
-INLET_TF_OP(StringFormat,
-            "(inputs: T) -> (output: string) {T: list(type), template: string = '%s', "
-            "~placeholder: string = '%s', ~summarize: int = 3} # Only for Assert and printing.") {
-  if (!IsOnlyShown(op.node().result())) return op.Unsupported("using the text");
-  return op.Text(op.attr("template").s());
-}
 
 }  // namespace
 }  // namespace inlet::tf

@@ -53,7 +53,7 @@ Results Declare(Lowering& op) {
 Cell* Target(Lowering& op) {
   const Object& handle = op.objects().front();
   Cell* cell = handle.handle != nullptr ? handle.handle->cell : nullptr;
-  const bool is_variable = cell != nullptr && cell->kind != Cell::kArray;
+  const bool is_variable = cell != nullptr && cell->kind != Cell::kArray && !cell->table;
   return op.Require(is_variable, "its first input is not a variable") ? cell : nullptr;
 }
 

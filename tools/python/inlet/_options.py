@@ -45,6 +45,7 @@ class LoadOptions(InspectOptions, total=False):
     optimize: bool
     dequantize: bool
     layout: Literal["nchw", "nhwc"] | None
+    part: Literal["numeric", "host"] | None
     passes: Names | None
     require_static: bool
     timings: bool

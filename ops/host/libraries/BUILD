@@ -1,0 +1,29 @@
+load("//third_party:cc.bzl", "cc_library")
+
+# Kernels that need a further library. Only a program that runs them has to link them.
+package(default_visibility = ["//visibility:public"])
+
+cc_library(
+    name = "images",
+    srcs = ["images.cc"],
+    deps = [
+        "//ir",
+        "//ops/host",
+        "@com_google_absl//absl/cleanup",
+        "@com_google_absl//absl/strings",
+        "@libjpeg_turbo//:turbojpeg",
+        "@libpng",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "unicode",
+    srcs = ["unicode.cc"],
+    deps = [
+        "//ir",
+        "//ops/host",
+        "@icu//:common",
+    ],
+    alwayslink = True,
+)
