@@ -144,6 +144,32 @@ std::vector<bool> NetworkPart::FindNeeded(bool stop_at_unsupported, std::vector<
   return needed;
 }
 
+// The last tensors that are computed with no unsupported step.
+std::string NetworkPart::CutAboveUnsupported() const {
+  std::vector<bool> is_lost(network_.tensors.size()), is_last(network_.tensors.size());
+  for (const Port& output : outputs_) is_last[output.tensor] = true;
+  for (const int index : steps_) {
+    const Network::Step& step = network_.steps[index];
+    if (step.unsupported.empty() && std::ranges::none_of(step.operands, [&](int operand) -> bool {
+          return operand != kAbsent && is_lost[operand];
+        })) {
+      continue;
+    }
+    for (const int result : step.results) is_lost[result] = !values_[result];
+    for (const int operand : step.operands) {
+      if (operand != kAbsent) is_last[operand] = true;
+    }
+  }
+  std::vector<std::string_view> names;
+  for (int i = 0; i < std::ssize(network_.tensors); ++i) {
+    const bool is_computed =
+        producers_[i] != kAbsent && !values_[i] && !network_.steps[producers_[i]].operands.empty();
+    const std::string& name = network_.tensors[i].name;
+    if (is_last[i] && !is_lost[i] && is_computed && by_name_.at(name) == i) names.push_back(name);
+  }
+  return absl::StrJoin(names, ",");
+}
+
 absl::Status NetworkPart::RefuseUnsupported(const ModelSignature& request) const {
   std::vector<UnsupportedUse> uses;
   for (const int step : steps_) {
@@ -172,9 +198,13 @@ absl::Status NetworkPart::RefuseUnsupported(const ModelSignature& request) const
       const Network::NamedTensor& tensor = network_.tensors[result];
       works &= IsData(tensor.dtype) && by_name_.at(tensor.name) == result;
       cut.push_back(tensor.name);
+      if (tensor.suggested_rank < 0) continue;
+      const std::vector<std::string_view> sizes(tensor.suggested_rank, "?");
+      absl::StrAppend(&cut.back(), "[", absl::StrJoin(sizes, ","), "]");
     }
   }
-  return DescribeUnsupported(uses, works ? absl::StrJoin(cut, ",") : "")
+  return DescribeUnsupported(uses, works ? absl::StrJoin(cut, ",") : "",
+                             works ? "" : CutAboveUnsupported())
       .ToStatus(absl::StatusCode::kUnimplemented);
 }
 

@@ -35,7 +35,8 @@ struct Network {
     // As far as it is known. Only inputs need it, and tensors at which the user cuts.
     DType dtype = DType::kUnknown;
     PartialShape shape;
-    std::string key;  // A second name, such as a signature's, which the interface prefers.
+    std::string key;          // A second name, such as a signature's, which the interface prefers.
+    int suggested_rank = -1;  // What a suggested cut states, where the shape is unknown.
   };
 
   // A constant is a step with no operands.
@@ -86,6 +87,7 @@ class NetworkPart {
   absl::Status Pin(const PinnedTensor& pinned);
   absl::Status AddInput(const Port& port);
   std::vector<bool> FindNeeded(bool stop_at_unsupported, std::vector<int>& steps) const;
+  std::string CutAboveUnsupported() const;
   absl::Status RefuseUnsupported(const ModelSignature& request) const;
 
   const Network& network_;

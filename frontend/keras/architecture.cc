@@ -31,11 +31,21 @@ void Unwrap(Json& value) {
     value = std::move(array);
   } else if (kind == "__slice__") {
     value = Json(config);
+  } else if (kind == "__bytes__") {
+    value = Json(config["value"]);
   } else if (kind == "__ellipsis__") {
     value = Json::String("...");
   } else if (value["type"].text == "ndarray") {
     value = Json(value["value"]);
   }
+}
+
+// Roughly the bytes that a copy takes.
+int64_t Footprint(const Json& value) {
+  int64_t bytes = sizeof(Json) + value.text.size();
+  for (const std::string& key : value.keys) bytes += std::ssize(key);
+  for (const Json& item : value.items) bytes += Footprint(item);
+  return bytes;
 }
 
 bool HasMarkOfKeras3(const Json& value) {
@@ -60,11 +70,11 @@ bool IsOperation(const Json& object, const Producer& producer) {
            module.starts_with("keras.src.activations");
   }
   if (producer.version < 3 || object["config"].Find("trainable") != nullptr) return false;
-  // A few layers lack it too. The two operations that inlet lacks must not pass for layers.
+  // A few layers lack it too. The operation Average, which inlet lacks, must not pass for the
+  // layer.
   const std::string& name = object["class_name"].text;
   return object.Find("inbound_nodes") != nullptr &&
-         (FindLayer("ops." + name, Registration::Owner::kKeras) != nullptr || name == "Average" ||
-          name == "Dot");
+         (FindLayer("ops." + name, Registration::Owner::kKeras) != nullptr || name == "Average");
 }
 
 bool IsModel(const Json& object) {
@@ -113,6 +123,10 @@ std::string DescribeMisfit(const Layer& layer) {
   const std::string_view policy = PolicyName(config["dtype"]);
   if (absl::StrContains(policy, "_from_") || config["dtype"]["config"].Find("mode") != nullptr) {
     return " with quantized weights";
+  }
+  if (layer.type == "TextVectorization" &&
+      (config["standardize"].is_dict() || config["split"].is_dict())) {
+    return " with a custom function";
   }
   const std::string& op = config["node_def"]["op"].text;
   return layer.type == "TensorFlowOpLayer" && !IsTensorFlowOperator(op) ? " of " + op : "";
@@ -198,6 +212,7 @@ class LayerReader {
     const Json& layers = config.is_list() ? config : config["layers"];
     const bool is_sequential = config.Find("input_layers") == nullptr;
     model.class_name = model.type = is_sequential ? "Sequential" : "Functional";
+    if (model.name.empty() && config.is_list()) model.name = "unnamed";
     model.config.Set("trainable", config["trainable"]);
     if (is_sequential && layers.at(0)["class_name"].text != "InputLayer") {
       INLET_RETURN_IF_ERROR(AddChild("layers", ImpliedInput(object, layers.at(0)), model));
@@ -209,6 +224,9 @@ class LayerReader {
   }
 
   absl::Status ReadLeaf(const Json& object, Layer& layer) {
+    // Each wrapper copies what it wraps, and Bidirectional does so twice.
+    constexpr int64_t kBytesOfACall = 1024;
+    INLET_RETURN_IF_ERROR(Spend(budget_, Footprint(object["config"]) / kBytesOfACall));
     layer.config = object["config"];
     Identify(object, layer);
     const std::string misfit = layer.def != nullptr ? DescribeMisfit(layer) : "";

@@ -47,10 +47,12 @@ class GraphBuilder {
   Graph& graph() { return graph_; }
 
   int AddInput(const Layer& layer, std::string key) {
-    const Json* shape = layer.config.Find("batch_shape");
-    graph_.tensors.push_back(
-        {layer.name, layer.ComputeDType(),
-         ShapeOf(shape != nullptr ? *shape : layer.config["batch_input_shape"])});
+    PartialShape shape;
+    // The last is what people write by hand, to make TF.js load a model of Keras 3.
+    for (const char* name : {"batch_shape", "batch_input_shape", "batchInputShape"}) {
+      if (!shape) shape = ShapeOf(layer.config[name]);
+    }
+    graph_.tensors.push_back({layer.name, layer.ComputeDType(), shape});
     return graph_.inputs.emplace_back(std::ssize(graph_.tensors) - 1, &layer, std::move(key))
         .tensor;
   }

@@ -49,11 +49,16 @@ Network NetworkOf(const Graph& graph) {
   return network;
 }
 
+struct Learnt {
+  std::vector<int> masks;  // For each tensor, its mask or kAbsent.
+  bool fits = true;        // All lowers that lies below the last unsupported layers.
+};
+
 // Lowers what it can of the whole model, and throws that away, to learn the type of each tensor
 // that the user may cut at. A mask becomes a tensor of the network, named "layer/mask", which
 // follows the other results of its step and the other operands of the steps that read it. So a cut
-// never loses a mask. Returns each tensor's mask, or kAbsent.
-std::vector<int> LearnTypes(const Graph& graph, const Limits& limits, Network& network) {
+// never loses a mask.
+Learnt LearnTypes(const Graph& graph, const Limits& limits, Network& network) {
   Module scratch(Level::kCore, std::make_shared<Context>(limits));
   Lowering lowering(scratch, false);
   std::vector<Masked> tensors(graph.tensors.size());
@@ -64,17 +69,23 @@ std::vector<int> LearnTypes(const Graph& graph, const Limits& limits, Network& n
   };
   std::ranges::for_each(network.inputs, as_stated);
   std::vector<int> masks(tensors.size(), Network::kAbsent);
+  std::vector<bool> has_failed(tensors.size());
   for (size_t i = 0; i < graph.calls.size(); ++i) {
     const LayerCall& call = graph.calls[i];
     Network::Step& step = network.steps[i];
     std::vector<Masked> operands;
-    bool is_ready = step.unsupported.empty();
+    bool is_ready = step.unsupported.empty(), follows_failure = false;
     for (const int operand : call.operands) {
       is_ready &= bool{operands.emplace_back(tensors[operand]).value};
+      follows_failure |= has_failed[operand];
       step.operands.push_back(masks[operand]);
     }
     const std::vector<Masked> results = is_ready ? lowering.Lower(call, operands) : operands;
-    if (!is_ready || !lowering.TakeStatus().ok()) {
+    const bool is_lowered = is_ready && lowering.TakeStatus().ok();
+    for (const int result : call.results) {
+      has_failed[result] = step.unsupported.empty() && (follows_failure || !is_lowered);
+    }
+    if (!is_lowered) {
       std::ranges::for_each(call.results, as_stated);
       continue;
     }
@@ -88,7 +99,26 @@ std::vector<int> LearnTypes(const Graph& graph, const Limits& limits, Network& n
       SetType(results[k].mask.type(), network.tensors.back());
     }
   }
-  return masks;
+  return {masks, std::ranges::none_of(graph.outputs, [&](int y) -> bool { return has_failed[y]; })};
+}
+
+// Many files store no shapes between their layers, so a cut below an unsupported one has to state a
+// rank. This finds the lowest with which the rest of the model lowers.
+void SuggestRank(const Graph& graph, const Limits& limits, Network& network) {
+  std::vector<int> unknown;
+  for (const Network::Step& step : network.steps) {
+    for (const int result : step.results) {
+      if (!step.unsupported.empty() && !network.tensors[result].shape) unknown.push_back(result);
+    }
+  }
+  constexpr int kHighestRank = 5;  // That of volumes and videos.
+  for (int rank = 2; rank <= kHighestRank && !unknown.empty(); ++rank) {
+    Network trial = NetworkOf(graph);
+    for (const int tensor : unknown) trial.tensors[tensor].shape = Ints(rank, -1);
+    if (!LearnTypes(graph, limits, trial).fits) continue;
+    for (const int tensor : unknown) network.tensors[tensor].suggested_rank = rank;
+    return;
+  }
 }
 
 bool MayCut(const Layer& model, const ModelSignature& request) {
@@ -131,7 +161,11 @@ absl::StatusOr<std::unique_ptr<Module>> ImportModel(const Layer& model, ReadJob&
   const Graph& graph = *model.graph;
   Network network = NetworkOf(graph);
   std::vector<int> mask_tensors(graph.tensors.size(), Network::kAbsent);
-  if (MayCut(model, job.request)) mask_tensors = LearnTypes(graph, job.options.limits, network);
+  if (MayCut(model, job.request)) {
+    Learnt learnt = LearnTypes(graph, job.options.limits, network);
+    if (!learnt.fits) SuggestRank(graph, job.options.limits, network);
+    mask_tensors = std::move(learnt.masks);
+  }
   auto module =
       std::make_unique<Module>(Level::kCore, std::make_shared<Context>(job.options.limits));
   Lowering lowering(*module, job.options.keep_variables);

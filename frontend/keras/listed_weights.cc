@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -46,23 +47,46 @@ struct Slot {
   bool is_trained_within;  // By those of the layers around it too.
 };
 
+bool IsFrozen(const Layer& layer) {
+  const Json& flag = layer.config["trainable"];
+  return !flag.is_null() && !flag.is_true();
+}
+
+// In Keras 2 each layer puts its trained weights first, and a frozen one then hands them all on as
+// not trained.
+void HandOn(std::span<Slot> slots, bool is_trained) {
+  std::ranges::stable_partition(slots, &Slot::is_trained);
+  for (Slot& slot : slots) slot.is_trained &= is_trained;
+}
+
 // What one layer of the model holds at any depth.
 struct Contents {
   void Add(Layer& layer, bool is_within_trained) {
     if (!seen.insert(&layer).second) return;
     if (layer.def == nullptr && !layer.graph && !layer.is_operation) unknown.push_back(&layer);
-    const Json& flag = layer.config["trainable"];
-    const bool is_trained = flag.is_null() || flag.is_true();
+    const bool is_trained = !IsFrozen(layer);
     is_within_trained &= is_trained;
+    const auto start = std::ssize(slots);
     for (Weight& weight : layer.weights) {
       if (weight.def == nullptr) continue;
       slots.push_back({&layer, &weight, weight.is_trained && is_trained,
                        weight.is_trained && is_within_trained});
+      level_by_level.push_back(slots.back());
+      with_guesses.push_back(slots.back());
     }
     for (const Layer::Child& child : layer.children) Add(*child.layer, is_within_trained);
+    HandOn(std::span(level_by_level).subspan(start), is_trained);
+    const bool seems_frozen = layer.config["trainable"].is_null() &&
+                              std::ranges::any_of(layer.children, [](const auto& child) {
+                                return IsFrozen(*child.layer);
+                              });
+    HandOn(std::span(with_guesses).subspan(start), is_trained && !seems_frozen);
   }
 
   std::vector<Slot> slots;
+  std::vector<Slot> level_by_level;  // As Keras 2 lists them.
+  // The same if a model that does not say whether it is frozen is, because one of its layers is.
+  std::vector<Slot> with_guesses;
   std::vector<Layer*> unknown;
   std::set<const Layer*> seen;
 };
@@ -90,14 +114,21 @@ int Agreement(const std::vector<Slot>& slots, const Names& names) {
 // The trained weights come first. But versions differ in what a frozen model does to the order of
 // its layers' weights, and old ones do not save that it is frozen. So the order of the saving
 // version holds only if the stored names fit no other better.
-absl::StatusOr<std::vector<Slot>> InStoredOrder(const std::vector<Slot>& slots, const Names& names,
+absl::StatusOr<std::vector<Slot>> InStoredOrder(const Contents& contents, const Names& names,
                                                 const Producer& producer) {
-  std::vector<std::vector<Slot>> orders(3, slots);
-  const bool is_keras3 = producer.version >= 3;
-  std::ranges::stable_partition(orders[is_keras3 ? 1 : 0], &Slot::is_trained);
-  std::ranges::stable_partition(orders[is_keras3 ? 0 : 1], &Slot::is_trained_within);
-  orders.push_back(slots);
-  std::ranges::stable_partition(orders.back(), [](const Slot& s) { return s.weight->is_trained; });
+  const auto first = [&](auto is_first) {
+    std::vector<Slot> order = contents.slots;
+    std::ranges::stable_partition(order, is_first);
+    return order;
+  };
+  std::vector<std::vector<Slot>> orders = {
+      contents.level_by_level,
+      first(&Slot::is_trained_within),
+      first(&Slot::is_trained),
+      contents.slots,
+      first([](const Slot& slot) { return slot.weight->is_trained; }),
+      contents.with_guesses};
+  if (producer.version >= 3) std::swap(orders[0], orders[1]);
   const auto agreement = [&](const std::vector<Slot>& order) { return Agreement(order, names); };
   const auto best = std::ranges::max_element(orders, {}, agreement);
   INLET_REQUIRE(agreement(*best) >= 0, "its stored weights are not in the order that it needs");
@@ -137,7 +168,7 @@ absl::Status ReadGroup(Hdf5File& file, Group group, bool for_unknown, Layer& lay
   INLET_REQUIRE(contents.slots.size() == group.weights.size(), "it has ", contents.slots.size(),
                 " weights, but ", group.weights.size(), " are stored for it");
   INLET_ASSIGN_OR_RETURN(const std::vector<Slot> slots,
-                         InStoredOrder(contents.slots, group.weights, layer.producer));
+                         InStoredOrder(contents, group.weights, layer.producer));
   for (size_t i = 0; i < slots.size(); ++i) {
     if (!slots[i].weight->def->is_read) continue;
     INLET_ASSIGN_OR_RETURN(slots[i].weight->value,
@@ -165,18 +196,22 @@ absl::StatusOr<std::vector<Group>> ReadGroups(Hdf5File& file, const std::string&
 absl::Status ReadListedWeights(Hdf5File& file, const std::string& root, bool by_name,
                                bool for_unknown, Layer& model) {
   INLET_ASSIGN_OR_RETURN(const std::vector<Group> groups, ReadGroups(file, root));
+  std::map<std::string_view, Group> named;
+  for (const Group& group : groups) named[group.name] = group;
   std::vector<Layer*> layers;
   std::set<const Layer*> seen;
+  bool has_unknown = false;
   for (const Layer::Child& child : model.children) {
     if (!seen.insert(child.layer.get()).second) continue;
     const Contents contents = ContentsOf(*child.layer);
-    by_name |= !contents.unknown.empty();  // Whether it has weights is unknown too.
+    has_unknown |= !contents.unknown.empty();
+    // Before Keras 2.2.3, a Sequential inside another does not save its name.
+    by_name &= contents.slots.empty() || named.contains(child.layer->name);
     if (!contents.slots.empty() || !contents.unknown.empty()) layers.push_back(child.layer.get());
   }
+  by_name |= has_unknown;  // Whether such a layer has weights is unknown too.
   INLET_REQUIRE(by_name || layers.size() == groups.size(), "the architecture has ", layers.size(),
                 " layers with weights, but ", groups.size(), " are stored");
-  std::map<std::string_view, Group> named;
-  for (const Group& group : groups) named[group.name] = group;
   for (size_t i = 0; i < layers.size(); ++i) {
     const Group& group = by_name ? named[layers[i]->name] : groups[i];
     INLET_RETURN_IF_ERROR(

@@ -49,6 +49,11 @@ std::vector<Recording> AllRecordings() {
 Tensor TensorOf(const Json& array) {
   Shape shape;
   for (const Json& size : array["shape"].items) shape.push_back(size.integer);
+  if (array["dtype"].text == "string") {
+    std::vector<std::string> texts;
+    for (const Json& value : array["values"].items) texts.push_back(value.text);
+    return Tensor::FromStrings(shape, texts);
+  }
   std::vector<double> values;
   for (const Json& value : array["values"].items) values.push_back(value.number);
   return Tensor::FromDoubles(*ParseDType(array["dtype"].text), shape, values);

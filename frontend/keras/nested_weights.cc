@@ -28,16 +28,19 @@ std::string SnakeCase(std::string_view name) {
   return snake;
 }
 
-// The ways in which versions spell the attribute that holds a sublayer.
-std::vector<std::string> SpellingsOf(std::string_view attribute) {
-  if (attribute == "layers")
-    return {"layers", "_layer_checkpoint_dependencies", "_pipeline_layers"};
-  return {std::string(attribute), absl::StrCat("_", attribute)};
+// Versions differ in the attribute that holds a list of layers.
+std::vector<std::string> SpellingsOfPath(const std::string& path) {
+  std::vector<std::string> paths;
+  for (const char* list : {"/layers/", "/_layer_checkpoint_dependencies/", "/_pipeline_layers/"}) {
+    paths.push_back(absl::StrReplaceAll("/" + path, {{"/layers/", list}}).substr(1));
+  }
+  return paths;
 }
 
 class NestedReader {
  public:
-  NestedReader(Hdf5File& file, bool for_unknown) : file_(file), for_unknown_(for_unknown) {}
+  NestedReader(Hdf5File& file, const AssetSource& assets, bool for_unknown)
+      : file_(file), assets_(assets), for_unknown_(for_unknown) {}
 
   // `path` is empty or ends in "/". The layer "dense_7" may be at "layers/dense_1/", if it is the
   // second Dense in its list.
@@ -99,12 +102,11 @@ class NestedReader {
   absl::StatusOr<std::pair<std::string, int64_t>> FindVariables(const std::string& path,
                                                                 std::string_view inner) {
     std::vector<std::string> places;
-    for (const std::string& list : SpellingsOf("layers")) {
-      const std::string base = absl::StrReplaceAll("/" + path, {{"/layers/", "/" + list + "/"}});
-      if (inner.empty()) places.push_back(base.substr(1, base.size() - 2));
-      for (const std::string& name :
-           inner.empty() ? std::vector<std::string>() : SpellingsOf(inner)) {
-        places.push_back(base.substr(1) + name);
+    for (const std::string& base : SpellingsOfPath(path)) {
+      if (inner.empty()) {
+        places.push_back(base.substr(0, base.size() - 1));
+      } else {
+        places.insert(places.end(), {absl::StrCat(base, inner), absl::StrCat(base, "_", inner)});
       }
     }
     // On Windows, some versions made one name of the whole path.
@@ -120,6 +122,7 @@ class NestedReader {
   }
 
   absl::Status ReadOwn(Layer& layer, const std::string& path) {
+    if (layer.def->FindParameter("vocabulary") >= 0) return ReadVocabulary(layer, path);
     // An adapter is already a part of the stored kernel.
     std::erase_if(layer.weights, [](const Weight& weight) { return weight.def->names.empty(); });
     if (std::ranges::none_of(layer.weights, [](const Weight& w) { return w.def->is_read; })) {
@@ -138,6 +141,28 @@ class NestedReader {
         INLET_ASSIGN_OR_RETURN(weights[i]->value,
                                file_.ReadTensor(absl::StrCat(variables.first, "/", i)));
       }
+    }
+    return absl::OkStatus();
+  }
+
+  // What a lookup layer was adapted to. If it is missing, only a model that needs the layer fails.
+  absl::Status ReadVocabulary(Layer& layer, const std::string& path) {
+    if (!layer.config["vocabulary"].is_null()) return absl::OkStatus();
+    for (const std::string& base : SpellingsOfPath(path)) {
+      const absl::StatusOr<Bytes> text = assets_(absl::StrCat("assets/", base, "vocabulary.txt"));
+      if (absl::IsNotFound(text.status())) continue;
+      INLET_RETURN_IF_ERROR(text.status());
+      INLET_ASSIGN_OR_RETURN(Tensor lines, Tensor::View(DType::kUInt8, {std::ssize(text->view())},
+                                                        text->view(), text->owner()));
+      layer.weights.push_back({.name = "vocabulary", .value = std::move(lines)});
+      if (const auto variables = FindVariables(path, ""); variables.ok() && variables->second > 0) {
+        INLET_ASSIGN_OR_RETURN(Tensor idf, file_.ReadTensor(variables->first + "/idf_weights"));
+        layer.weights.push_back({.name = "idf_weights", .value = std::move(idf)});
+      }
+      return absl::OkStatus();
+    }
+    if (layer.producer.version >= 3 && FindTwin(layer) != nullptr) {
+      layer.weights = FindTwin(layer)->layer->weights;
     }
     return absl::OkStatus();
   }
@@ -163,6 +188,7 @@ class NestedReader {
   }
 
   Hdf5File& file_;
+  const AssetSource& assets_;
   bool for_unknown_;
   std::set<const Layer*> visited_;
   std::map<std::string_view, Stored> stored_;  // The first layer of each name.
@@ -170,8 +196,9 @@ class NestedReader {
 
 }  // namespace
 
-absl::Status ReadNestedWeights(Hdf5File& file, bool for_unknown, Layer& model) {
-  return NestedReader(file, for_unknown).Read(model, "");
+absl::Status ReadNestedWeights(Hdf5File& file, const AssetSource& assets, bool for_unknown,
+                               Layer& model) {
+  return NestedReader(file, assets, for_unknown).Read(model, "");
 }
 
 }  // namespace inlet::keras

@@ -48,6 +48,7 @@ struct SavedModel {
   std::string version, backend;
   std::optional<Bytes> weights;
   std::string weights_path;  // Empty if they are in the main file.
+  AssetSource assets = [](const std::string& path) { return absl::NotFoundError(path); };
 };
 
 // Empty if the file has no such attribute.
@@ -79,13 +80,30 @@ absl::StatusOr<Bytes> RequiredMember(const Bytes& archive, const std::string& na
   return *member;
 }
 
+AssetSource AssetsIn(const Bytes& archive, const Limits& limits) {
+  return [=](const std::string& path) -> absl::StatusOr<Bytes> {
+    INLET_ASSIGN_OR_RETURN(const std::optional<Bytes> member,
+                           ReadMember(archive, path, true, limits));
+    if (!member) return absl::NotFoundError(path);
+    return *member;
+  };
+}
+
+AssetSource AssetsBeside(const std::string& file) {
+  return [=](const std::string& path) -> absl::StatusOr<Bytes> {
+    INLET_ASSIGN_OR_RETURN(const auto asset,
+                           OpenModelFile(file, fs::path(file).replace_filename(path)));
+    return Bytes(asset->bytes(), asset);
+  };
+}
+
 absl::StatusOr<std::string> VersionIn(std::string_view metadata) {
   INLET_ASSIGN_OR_RETURN(const Json parsed, ParseJson(metadata));
   return parsed["keras_version"].text;
 }
 
 absl::StatusOr<SavedModel> OpenArchive(const Bytes& bytes, bool verify, const ReadJob& job) {
-  SavedModel saved = {.container = "Keras archive"};
+  SavedModel saved = {.container = "Keras archive", .assets = AssetsIn(bytes, job.options.limits)};
   INLET_ASSIGN_OR_RETURN(const Bytes config, RequiredMember(bytes, kConfig, true, job));
   INLET_ASSIGN_OR_RETURN(const Bytes metadata, RequiredMember(bytes, kMetadata, true, job));
   INLET_ASSIGN_OR_RETURN(saved.architecture, ParseJson(config.view()));
@@ -101,6 +119,7 @@ absl::StatusOr<SavedModel> OpenJson(const ReadJob& job) {
   saved.version = saved.architecture["keras_version"].text;
   saved.backend = saved.architecture["backend"].text;
   if (fs::path(job.file).filename() != kConfig) return saved;
+  saved.assets = AssetsBeside(job.file);
   const auto beside = [&](const char* name) {
     return OpenModelFile(job.file, fs::path(job.file).replace_filename(name));
   };
@@ -129,6 +148,7 @@ absl::StatusOr<SavedModel> Open(bool verify, const ReadJob& job) {
   saved.weights_path = job.request.checkpoint;
   INLET_ASSIGN_OR_RETURN(saved.weights, Bytes::Open(saved.weights_path));
   if (!IsZip(saved.weights->view())) return saved;
+  saved.assets = AssetsIn(*saved.weights, job.options.limits);
   INLET_ASSIGN_OR_RETURN(saved.weights, RequiredMember(*saved.weights, kWeights, verify, job));
   return saved;
 }
@@ -144,7 +164,7 @@ absl::Status ReadWeights(const SavedModel& saved, const ReadJob& job, Layer& mod
       return ReadListedWeights(*file, root, saved.weights_path.empty(), for_unknown, model);
     }
   }
-  return ReadNestedWeights(*file, for_unknown, model);
+  return ReadNestedWeights(*file, saved.assets, for_unknown, model);
 }
 
 bool HasWeights(const Layer& model) {
@@ -161,12 +181,21 @@ absl::Status Restore(const SavedModel& saved, const ReadJob& job, Layer& model) 
   return saved.weights_path.empty() ? status : WithContext(status, Printable(saved.weights_path));
 }
 
+// Old architectures name no back end, and weights need not come from the one that they name.
+std::string BackendOf(const SavedModel& saved, const ReadJob& job) {
+  if (saved.weights_path.empty()) return saved.backend;
+  const auto file = Hdf5File::Open(*saved.weights, job.options.limits);
+  const std::string stored = file.ok() ? ReadText(**file, "backend").value_or("") : "";
+  return stored.empty() ? saved.backend : stored;
+}
+
 absl::StatusOr<std::shared_ptr<Layer>> TakeModel(SavedModel& saved, const ReadJob& job) {
   INLET_REQUIRE(job.request.key.empty() && job.request.tags.empty(),
                 "a Keras model has no signatures or tags; choose a part of it with ",
                 Hint{Option::kOutputs});
-  INLET_ASSIGN_OR_RETURN(const Producer producer,
-                         IdentifyProducer(saved.version, saved.backend, saved.architecture));
+  INLET_ASSIGN_OR_RETURN(
+      const Producer producer,
+      IdentifyProducer(saved.version, BackendOf(saved, job), saved.architecture));
   return ReadArchitecture(std::move(saved.architecture), producer, job.options.limits);
 }
 

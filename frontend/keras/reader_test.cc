@@ -92,13 +92,50 @@ TEST(KerasReader, ACutKeepsItsMask) {
 TEST(KerasReader, ReportsAllThatIsUnknownWithACutThatWorks) {
   const std::string model = Sequential(
       {LayerOf("Lambda", "code", R"("function": "4wEAAAAA")"), LayerOf("Attention", "mine"),
-       LayerOf("ELU", "newer", R"("beta": 2)"), LayerOf("StringLookup", "words"),
+       LayerOf("ELU", "newer", R"("beta": 2)"),
+       LayerOf("TextVectorization", "words", R"("split": null, "standardize": {"config": "mine"})"),
        LayerOf("Activation", "odd", R"("activation": "wiggle")"), LayerOf("ReLU", "last")});
   EXPECT_THAT(ErrorOf(Frontend().LoadBytes(model)),
               AllOf(HasSubstr("Lambda:code"), HasSubstr("Attention without the option 'use_scale'"),
-                    HasSubstr("ELU with the option 'beta'"), HasSubstr("StringLookup"),
+                    HasSubstr("ELU with the option 'beta'"),
+                    HasSubstr("TextVectorization with a custom function"),
                     HasSubstr("the activation 'wiggle'"), HasSubstr("inputs='odd'")));
   EXPECT_EQ(ResultOf(Frontend().LoadBytes(model, {.inputs = {{"odd"}}})), "0 20");
+}
+
+TEST(KerasReader, SuggestsACutWithTheRankThatTheRestNeeds) {
+  const std::string model = Sequential({LayerOf("Lambda", "code"), LayerOf("Softmax", "a"),
+                                        LayerOf("Permute", "b", R"("dims": [2, 1])")});
+  EXPECT_THAT(ErrorOf(Frontend().LoadBytes(model)), HasSubstr("inputs='code[?,?,?]'"));
+}
+
+TEST(KerasReader, SuggestsOutputsIfAnUnknownLayerIsLast) {
+  const std::string model = Sequential({LayerOf("ReLU", "relu"), LayerOf("Lambda", "code")});
+  EXPECT_THAT(ErrorOf(Frontend().LoadBytes(model)), HasSubstr("outputs='relu'"));
+}
+
+TEST(KerasReader, ReadsNestedModelsThatHaveNoNames) {
+  EXPECT_EQ(ResultOf(Frontend().Load(PathOf("odd/unnamed.h5"))), "20 20");
+}
+
+TEST(KerasReader, RefusesAConvolutionWhoseWeightsAreTheanos) {
+  const std::string model =
+      Sequential({LayerOf("Reshape", "r", R"("target_shape": [2, 1])"),
+                  LayerOf("Conv1D", "c", R"("filters": 1, "kernel_size": 2, "use_bias": false)")});
+  EXPECT_THAT(ErrorOf(Frontend().LoadBytes(model, {.checkpoint = PathOf("odd/theano.h5")})),
+              HasSubstr("Theano"));
+}
+
+TEST(KerasReader, RefusesAVocabularyThatIsLostOrDamaged) {
+  const auto result = [](std::string_view options) {
+    return ResultOf(Frontend().LoadBytes(Sequential({LayerOf("IntegerLookup", "ids", options)})));
+  };
+  EXPECT_EQ(result(R"("vocabulary": [5, 20])"), "0 2");
+  EXPECT_THAT(result(R"("vocabulary": null)"), HasSubstr("not in the file"));
+  EXPECT_THAT(result(R"("vocabulary": "words.txt")"), HasSubstr("not in the file"));
+  EXPECT_THAT(result(R"("vocabulary": [5, 5])"), HasSubstr("repeats '5'"));
+  EXPECT_THAT(result(R"("vocabulary": [20], "num_oov_indices": 0)"),
+              HasSubstr("not in the vocabulary"));
 }
 
 TEST(KerasReader, TakesALoweringForACustomLayer) {
@@ -170,6 +207,17 @@ TEST(KerasReader, LimitsNesting) {
   }
   const Frontend frontend({.limits = {.max_nodes = 4000}});
   EXPECT_TRUE(absl::IsResourceExhausted(frontend.LoadBytes("{" + layer + "}").status()));
+}
+
+TEST(KerasReader, LimitsWhatWrappersCopy) {
+  std::string layer =
+      LayerOf("Mine", "m", absl::StrCat(R"("text": ")", std::string(1 << 20, 'x'), "\""));
+  for (int i = 0; i < 4; ++i) {
+    layer =
+        LayerOf("Bidirectional", "b", R"("layer": )" + LayerOf("RNN", "r", R"("cell": )" + layer));
+  }
+  const Frontend frontend({.limits = {.max_nodes = 40'000}});
+  EXPECT_THAT(ErrorOf(frontend.LoadBytes(Sequential({layer}))), HasSubstr("past the limit"));
 }
 
 TEST(KerasReader, BuildsCompositesForSequences) {

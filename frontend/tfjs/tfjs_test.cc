@@ -86,6 +86,12 @@ Files Edited(Files files, std::string_view from, std::string_view to) {
 
 TEST(Tfjs, ReadsALayersModel) { EXPECT_EQ(Results(LayersModel()), "a/b=95;"); }
 
+TEST(Tfjs, ReadsAnInputShapeThatWasEditedByHand) {
+  const std::string input =
+      R"("config": [{"class_name": "InputLayer", "config": {"batchInputShape": [null, 2]}},)";
+  EXPECT_EQ(Results(Edited(LayersModel(), R"("config": [)", input)), "a/b=95;");
+}
+
 TEST(Tfjs, ReadsAGraphModelInTheOrderOfItsSignature) {
   EXPECT_EQ(Results(GraphModel()), "z=3,-15;count=-9;");
 }
@@ -94,6 +100,11 @@ TEST(Tfjs, RefusesAWeightThatIsNotListed) {
   EXPECT_THAT(Results(Edited(LayersModel(), "b/kernel", "c/kernel")), HasSubstr("its kernel"));
   EXPECT_THAT(Results(Edited(GraphModel(), R"("w", "shape")", R"("v", "shape")")),
               HasSubstr("lists no weight 'w'"));
+}
+
+TEST(Tfjs, RefusesNumbersThatPassForStrings) {
+  EXPECT_THAT(Results(Edited(GraphModel(), "DT_INT64", "DT_STRING")), HasSubstr("does not fit"));
+  EXPECT_THAT(Results(Edited(LayersModel(), "uint8", "string")), HasSubstr("dtype is unknown"));
 }
 
 TEST(Tfjs, RefusesShardsOfTheWrongSize) {

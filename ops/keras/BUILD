@@ -52,9 +52,12 @@ cc_library(
     deps = [
         ":keras",
         "//ops/composite",
+        "//ops/host",
         "//ops/idioms",
         "//ops/tf",
         "//ops/tf/apply",
+        "//support:utf8",
+        "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/strings",
     ],
     alwayslink = True,

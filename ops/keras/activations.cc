@@ -62,6 +62,7 @@ Value Sparsemax(Lowering& op, Value x) {
 }
 
 Value Softmax(Lowering& op, Value x) { return op.Softmax(x, AxisParameter(op)); }
+Value LogSoftmax(Lowering& op, Value x) { return op.LogSoftmax(x, AxisParameter(op)); }
 
 struct Function {
   std::string_view name;
@@ -92,7 +93,8 @@ constexpr Function kFunctions[] = {
     {"linear", [](Lowering&, Value x) { return x; }},
     {"log_sigmoid",
      [](Lowering& op, Value x) { return op.Neg(Plain<composite::kSoftplus>(op, op.Neg(x))); }},
-    {"log_softmax", [](Lowering& op, Value x) { return op.LogSoftmax(x, AxisParameter(op)); }},
+    {"log_softmax", LogSoftmax},
+    {"log_softmax_v2", LogSoftmax},
     {"mish",
      [](Lowering& op, Value x) { return op.Mul(x, op.Tanh(Plain<composite::kSoftplus>(op, x))); }},
     {"relu", [](Lowering& op, Value x) { return op.Relu(x); }},
@@ -132,8 +134,11 @@ std::string ActivationName(const Json& activation) {
   if (!activation.is_dict()) return activation.text;
   if (activation["class_name"].text != "function") return "";
   const std::string &module = activation["module"].text, &name = activation["config"].text;
+  // Keras files tf.nn.softmax and tf.nn.log_softmax under "builtins", like a function of the
+  // user's.
   const bool is_built_in = module.starts_with("keras.") || module.starts_with("tf_keras.") ||
-                           module.starts_with("tensorflow.");
+                           module.starts_with("tensorflow.") ||
+                           (module == "builtins" && name.ends_with("softmax_v2"));
   return is_built_in ? name : absl::StrCat(module, ".", name);
 }
 

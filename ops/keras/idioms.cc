@@ -27,7 +27,9 @@ int SpatialRank(const Lowering& op) {
 core::Window ReadConvolutionWindow(Lowering& op, int rank) {
   // Theano flips its kernels, and converters differ in whether they undo that.
   if (op.layer().producer.backend == "theano" && op.has("dilation_rate")) {
-    op.Unsupported("a convolution that Theano trained");
+    op.Fail(absl::UnimplementedError(
+        "Theano saved this convolution, and flips its kernels; load the weights in Keras 2.2 on "
+        "TensorFlow, which converts them, and save the model again"));
   }
   core::Window window{.channels_first = op.channels_first(), .strides = op.sizes("strides", rank)};
   if (op.has("dilation_rate")) window.dilations = op.sizes("dilation_rate", rank);

@@ -47,6 +47,14 @@ Value ApplyTensorFlow1(Lowering& op, std::string_view name, const Values& operan
 Value Einsum(Lowering& op, const std::string& equation, const Values& operands);
 bool IsTensorFlowOperator(std::string_view name);
 
+// layers/categories.cc
+
+// The option output_mode, in its current spelling.
+std::string_view OutputMode(Lowering& op);
+// Turns int64 ids into `dtype` as that mode says, where "tf_idf" only counts. An id that is not
+// below `depth`, or negative, counts for nothing. `weights` may be null.
+Value EncodeIds(Lowering& op, Value ids, int64_t depth, DType dtype, Value weights = {});
+
 // idioms.cc
 
 // The digit in the name of a layer such as Conv2D.

@@ -76,7 +76,9 @@ LayerDef Parse(const Registration& registration) {
   AddParameters(Section(sides.first, '(', ')'), def);
   def.argument_count = def.parameters.size();
   AddParameters(Section(sides.first, '{', '}'), def);
-  for (const std::string_view entry : Section(sides.first, '[', ']')) {
+  // A default may hold brackets too.
+  const std::string_view last = sides.first.substr(sides.first.find_last_of(")}") + 1);
+  for (const std::string_view entry : Section(last, '[', ']')) {
     def.weights.push_back(ParseWeight(entry));
   }
   def.limit = sides.second;

@@ -5,7 +5,8 @@
 
 namespace inlet {
 
-Diagnostic DescribeUnsupported(absl::Span<const UnsupportedUse> uses, const std::string& cut) {
+Diagnostic DescribeUnsupported(absl::Span<const UnsupportedUse> uses, const std::string& cut,
+                               const std::string& above) {
   std::map<std::string_view, std::vector<std::string_view>> by_name;
   for (const UnsupportedUse& use : uses) by_name[use.op].push_back(use.node);
   std::string text =
@@ -21,9 +22,10 @@ Diagnostic DescribeUnsupported(absl::Span<const UnsupportedUse> uses, const std:
     }
   }
   const Hint inputs = cut.empty() ? Hint{Option::kInputs} : Hint{Option::kInputs, cut};
+  const Hint outputs = above.empty() ? Hint{Option::kOutputs} : Hint{Option::kOutputs, above};
   return Diagnostic(text, "\nCut the graph below them with ", inputs, " or above them with ",
-                    Hint{Option::kOutputs}, ", or keep them as opaque calls with ",
-                    Hint{Option::kKeepUnsupported}, ".");
+                    outputs, ", or keep them as opaque calls with ", Hint{Option::kKeepUnsupported},
+                    ".");
 }
 
 }  // namespace inlet

@@ -15,8 +15,9 @@ struct UnsupportedUse {
 };
 
 // The report of every format: each operator with a count and an example, and the ways around them.
-// `cut` lists the inputs to suggest, if there are any.
-Diagnostic DescribeUnsupported(absl::Span<const UnsupportedUse> uses, const std::string& cut);
+// `cut` lists the inputs to suggest and `above` the outputs, if there are any.
+Diagnostic DescribeUnsupported(absl::Span<const UnsupportedUse> uses, const std::string& cut,
+                               const std::string& above = "");
 
 }  // namespace inlet
 

@@ -22,7 +22,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 import tf_keras
-from keras_cases import layers, operations, structures  # noqa: F401 They register their cases.
+from keras_cases import (  # noqa: F401 They register their cases.
+    layers,
+    lookups,
+    operations,
+    structures,
+)
 from keras_cases.kit import CASES, Case, Kit
 
 FOLDER = Path(__file__).parents[1] / "keras"
@@ -30,6 +35,9 @@ FOLDER = Path(__file__).parents[1] / "keras"
 
 def encode(array: Any) -> dict[str, Any]:
     array = np.asarray(array)
+    if array.dtype == object:
+        texts = [tf.compat.as_text(x) for x in array.flat]
+        return {"dtype": "string", "shape": array.shape, "values": texts}
     is_float = array.dtype.kind == "f"
     values = [float(f"{x:.7g}") if is_float else int(x) for x in array.flat]
     return {"dtype": array.dtype.name, "shape": array.shape, "values": values}
@@ -38,8 +46,9 @@ def encode(array: Any) -> dict[str, Any]:
 def randomize(model: Any, kit: Kit) -> None:
     """Initializers give zeros and ones, which would hide a weight that is misplaced."""
     for weight in model.weights:
-        is_adapted = weight.name.removesuffix(":0") in ["summary", "mean", "variance"]
-        if "float" in str(weight.dtype) and not is_adapted:
+        name = getattr(weight, "name", "Variable").removesuffix(":0")  # A table has no name.
+        is_adapted = name in ["summary", "mean", "variance", "Variable"]
+        if not is_adapted and "float" in str(weight.dtype):
             low = 0.5 if "variance" in weight.name else -1
             weight.assign(kit.array(weight.shape, low, 1).astype(weight.numpy().dtype))
 
@@ -94,13 +103,34 @@ def write_odd_files() -> None:
             store(file)
 
 
+def write_old_files() -> None:
+    """What Keras 2.1 wrote. All weights are ones."""
+    tf_keras.backend.clear_session()
+    sequential, ones = tf_keras.Sequential, {"kernel_initializer": "ones", "use_bias": False}
+    inner = [sequential([tf_keras.layers.Dense(2, input_shape=[2], **ones)]) for _ in range(2)]
+    sequential(inner).save(FOLDER / "odd" / "unnamed.h5")
+
+    def as_list(layer: Any) -> Any:
+        if layer["class_name"] == "Sequential":
+            layer["config"] = [as_list(child) for child in layer["config"]["layers"][1:]]
+        return {key: layer[key] for key in ["class_name", "config"]}
+
+    with h5py.File(FOLDER / "odd" / "unnamed.h5", "r+") as file:
+        file.attrs["model_config"] = json.dumps(as_list(json.loads(file.attrs["model_config"])))
+    convolution = tf_keras.layers.Conv1D(1, 2, input_shape=[2, 1], **ones)
+    sequential([convolution]).save_weights(FOLDER / "odd" / "theano.h5")
+    with h5py.File(FOLDER / "odd" / "theano.h5", "r+") as file:
+        file.attrs["backend"] = "theano"
+
+
 def main() -> None:
     for name, case in CASES.items():
         if name in sys.argv[1:] or len(sys.argv) == 1:
             for version in case.containers:
                 record(name, case, version)
-    if len(sys.argv) == 1:
-        write_odd_files()
+    for name, write in [("odd", write_odd_files), ("old", write_old_files)]:
+        if name in sys.argv[1:] or len(sys.argv) == 1:
+            write()
 
 
 if __name__ == "__main__":

@@ -7,16 +7,16 @@
 #include "ops/keras/idioms.h"
 
 namespace inlet::keras {
-namespace {
 
-// As the option output_mode says. `weights` may be null.
-Value Encode(Lowering& op, Value ids, int64_t depth, Value weights = {}) {
-  const std::string_view mode =
-      op.choice("output_mode", {"multi_hot", "binary", "one_hot", "count", "int"});
-  if (mode == "int") {
-    return op.Cast(ids, op.is_keras3() ? DType::kInt32 : op.layer().ComputeDType());
-  }
-  const DType dtype = op.layer().ComputeDType();
+std::string_view OutputMode(Lowering& op) {
+  const std::string_view mode = op.choice(
+      "output_mode", {"int", "one_hot", "multi_hot", "count", "tf_idf", "binary", "tf-idf"});
+  return mode == "binary" ? "multi_hot" : mode == "tf-idf" ? "tf_idf" : mode;
+}
+
+Value EncodeIds(Lowering& op, Value ids, int64_t depth, DType dtype, Value weights) {
+  const std::string_view mode = OutputMode(op);
+  if (mode == "int") return op.Cast(ids, dtype);
   if (op.Rank(ids) == 0) ids = op.ExpandDims(ids, {0});
   const int rank = ids.rank();
   if (mode == "one_hot" && ids.dim(-1) == 1 && (rank > 1 || !op.is_keras3())) {
@@ -26,7 +26,15 @@ Value Encode(Lowering& op, Value ids, int64_t depth, Value weights = {}) {
   if (mode == "one_hot") return hot;
   if (weights) hot = op.Mul(hot, op.ExpandDims(op.Cast(weights, dtype), {-1}));
   const Value counts = op.Reduce("sum", hot, {rank > 1 ? 1 : 0});
-  return mode == "count" ? counts : op.Min(counts, 1);
+  return mode == "multi_hot" ? op.Min(counts, 1) : counts;
+}
+
+namespace {
+
+Value Encode(Lowering& op, Value ids, int64_t depth, Value weights = {}) {
+  if (OutputMode(op) == "tf_idf") return op.Unsupported("the output_mode tf_idf");
+  const bool is_int32 = op.is_keras3() && OutputMode(op) == "int";
+  return EncodeIds(op, ids, depth, is_int32 ? DType::kInt32 : op.layer().ComputeDType(), weights);
 }
 
 INLET_KERAS_LAYER("CategoryEncoding",

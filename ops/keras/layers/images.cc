@@ -120,6 +120,21 @@ INLET_KERAS_LAYER("Rescaling", "(inputs) {scale, offset = 0}") {
   return Masked{y, op.is_keras3() ? mask : Value()};
 }
 
+INLET_KERAS_LAYER("ops.RGBToGrayscale tf.image.rgb_to_grayscale",
+                  "(images) {data_format = 'channels_last'} # Of floats.") {
+  return WithChannelsLast(op, op.input().value, [&](Value x) {
+    if (!IsFloat(x.dtype())) return op.Unsupported("an image of integers");
+    const Value weights =
+        op.Const(Tensor::FromDoubles(x.dtype(), {3, 1}, {0.2989, 0.5870, 0.1140}));
+    return op.MatMul(x, weights);
+  });
+}
+
+INLET_KERAS_LAYER("tf.image.grayscale_to_rgb", "(images)") {
+  const Value x = op.input().value;
+  return op.Concat({x, x, x}, -1);
+}
+
 // Maps the option value_range to 0 to 255, or back.
 Value ChangeRange(Lowering& op, Value x, bool back) {
   const Json& range = op.option("value_range");
@@ -202,7 +217,8 @@ INLET_KERAS_LAYER("ContrastLimitedAdaptiveHistogramEqualization",
 Results Augmentation(Lowering& op) {
   if (op.is_training()) return op.Unsupported("an augmentation in a call with training=True");
   const bool casts = op.variant().find(op.is_keras3() ? '3' : '2') != std::string_view::npos;
-  return casts ? op.float_input() : op.input();
+  const auto [x, mask] = casts ? op.float_input() : op.input();
+  return Masked{x, op.is_keras3() ? Value() : mask};
 }
 
 constexpr std::string_view kAugmentation = "(inputs|data) {...} # Not called with training=True.";

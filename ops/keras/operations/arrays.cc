@@ -1,6 +1,7 @@
 // The operations and TensorFlow functions that move or select elements.
 
 #include <algorithm>
+#include <utility>
 
 #include "ops/keras/idioms.h"
 
@@ -213,6 +214,23 @@ Results Filled(Lowering& op) {
   return op.Full(op.ShapeOf(x), op.variant() == "1" ? 1 : 0, op.dtype("dtype", x.dtype()));
 }
 
+Results OfShape(Lowering& op) {
+  return op.Full(AsVector(op, "shape"), op.variant() == "1" ? 1 : 0,
+                 op.dtype("dtype", DType::kFloat32));
+}
+
+INLET_KERAS_LAYER("tf.fill", "(dims, value)") {
+  return op.Broadcast(op.ToValue(op.option("value")), AsVector(op, "dims"));
+}
+
+INLET_KERAS_LAYER("tf.range", "(start, limit = null, delta = 1, dtype = null)") {
+  Values bounds = {First(op), op.tensor("limit").value, op.ToValue(op.option("delta"))};
+  if (!bounds[1]) bounds[1] = std::exchange(bounds[0], op.Scalar(0, DType::kInt32));
+  bounds = Promoted(op, bounds);
+  for (Value& bound : bounds) bound = op.Cast(bound, op.dtype("dtype", bound.dtype()));
+  return ApplyTensorFlow(op, "Range", bounds, {{"Tidx", bounds[0].dtype()}});
+}
+
 Results Blocks(Lowering& op) {
   const bool channels_first = op.choice("data_format", {"nhwc", "channels_last", "nchw"}) == "nchw";
   return ApplyTensorFlow(op, op.variant(), {First(op)},
@@ -226,6 +244,8 @@ constexpr std::string_view kBlocks = "(x|input, block_size, data_format = 'NHWC'
 const Registration kArrays[] = {
     {"ops.OnesLike tf.ones_like", kFilled, Filled, "1"},
     {"ops.ZerosLike tf.zeros_like", kFilled, Filled, "0"},
+    {"tf.ones", "(shape, dtype = null)", OfShape, "1"},
+    {"tf.zeros", "(shape, dtype = null)", OfShape, "0"},
     {"ops.DepthToSpace tf.nn.depth_to_space tf.compat.v1.depth_to_space", kBlocks, Blocks,
      "DepthToSpace"},
     {"ops.SpaceToDepth tf.nn.space_to_depth tf.compat.v1.space_to_depth", kBlocks, Blocks,

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
+#include <string>
 
 #include "ops/keras/idioms.h"
 
@@ -311,6 +313,44 @@ INLET_KERAS_LAYER("ops.Matmul tf.linalg.matmul",
                             op.flag("transpose_a"), op.flag("transpose_b"));
   const Value rows = is_row ? op.Squeeze(y, {-2}) : y;
   return is_column ? op.Squeeze(rows, {-1}) : rows;
+}
+
+// Sums the products over pairs of axes. The other axes of `a` come first, and then those of `b`.
+Value Contract(Lowering& op, Value a, Value b, const Ints& of_a, const Ints& of_b) {
+  constexpr int kLetters = 26;
+  if (!op.Require(of_a.size() == of_b.size() && op.Rank(a) <= kLetters && op.Rank(b) <= kLetters,
+                  "its axes do not pair up")) {
+    return {};
+  }
+  std::string left(a.rank(), ' '), right(b.rank(), ' ');
+  std::iota(left.begin(), left.end(), 'a');
+  std::iota(right.begin(), right.end(), 'A');
+  std::string result = left + right;
+  for (size_t i = 0; i < of_a.size(); ++i) {
+    const int first = op.Axis(of_a[i], a.rank()), second = op.Axis(of_b[i], b.rank());
+    if (!op.ok()) return {};
+    std::erase_if(result, [&](char c) { return c == left[first] || c == right[second]; });
+    right[second] = left[first];
+  }
+  return Einsum(op, absl::StrCat(left, ",", right, "->", result), {a, b});
+}
+
+INLET_KERAS_LAYER("ops.Dot", "(a|x1, b|x2)") {
+  const Values sides = Operands(op, {"a", "b"});
+  if (op.Rank(sides[0]) == 0 || op.Rank(sides[1]) == 0) return op.Mul(sides[0], sides[1]);
+  return Contract(op, sides[0], sides[1], {-1}, {sides[1].rank() == 1 ? -1 : -2});
+}
+
+INLET_KERAS_LAYER("ops.Tensordot tf.tensordot", "(a|x1, b|x2, axes = 2)") {
+  const Values sides = Operands(op, {"a", "b"});
+  const Json& axes = op.option("axes");
+  if (!axes.is_list()) {
+    const int64_t count = op.integer("axes");
+    if (!op.Require(count >= 0 && count <= op.Rank(sides[0]), "axes does not fit")) return {};
+    return Contract(op, sides[0], sides[1], Sequence(-count, 0), Sequence(0, count));
+  }
+  const auto listed = [&](int side) { return op.ConstantInts(op.ToValue(axes.at(side)), "axes"); };
+  return Contract(op, sides[0], sides[1], listed(0), listed(1));
 }
 
 INLET_KERAS_LAYER("ops.Einsum", "(operands...) {subscripts} # Of one or two operands, with '->'.") {

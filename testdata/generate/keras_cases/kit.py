@@ -27,7 +27,8 @@ class Kit:
         """The first `free` sizes after the batch are left unknown."""
         shape = [None] * free + list(value.shape[1 + free :])
         name = f"in{len(self.inputs)}"
-        self.inputs.append(self.keras.Input(shape, batch, dtype=value.dtype.name, name=name))
+        dtype = "string" if value.dtype == object else value.dtype.name
+        self.inputs.append(self.keras.Input(shape, batch, dtype=dtype, name=name))
         self.feeds.append(value)
         return self.inputs[-1]
 

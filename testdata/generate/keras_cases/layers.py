@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 from keras_cases.kit import Kit, case, chain, each
 
 FIRST = {"data_format": "channels_first"}
@@ -20,6 +21,7 @@ def activations(k: Kit, L: Any) -> Any:
         *map(L.Activation, names.split()),
         *[L.ELU(0.4), L.LeakyReLU(), L.ReLU(2.5, 0.1, 0.5), L.ReLU(None, 0.2), L.ReLU(3.0)],
         *[L.PReLU(shared_axes=[1]), L.Softmax([1, 2]), L.Dense(2, L.LeakyReLU(0.1)), *own],
+        *[L.Dense(2, tf.nn.softmax), L.Dense(2, tf.nn.log_softmax)],
     )
 
 
@@ -169,6 +171,7 @@ def masks(k: Kit, L: Any) -> Any:
     merges = [L.Add, L.Multiply, L.Minimum, L.Concatenate]
     masked = [merge()([x, other]) for merge in merges for other in [y, plain]]
     masked += each(x, L.Dropout(0.5), L.TimeDistributed(L.Dense(1)), L.Identity(), L.Rescaling(2))
+    masked += [L.RandomContrast(0.5)(x)]
     masked += [L.Masking(1.0)(k.feed(np.float32([[[1, 1], [1, 2]], [[3, 4], [1, 1]]])))]
     pool = L.GlobalAveragePooling1D()
     allowed = k.feed(np.array([[True, False, True], [False, False, False]]))

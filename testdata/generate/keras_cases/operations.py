@@ -45,6 +45,8 @@ def operations(k: Kit, L: Any) -> Any:
         [ops.tile(x, [2]), ops.repeat(x, 2, 1), ops.broadcast_to(x, [2, 2, 2]), ops.roll(y, 1, 1)],
         [ops.take(x, [-1], 1), ops.one_hot(ids, 3), ops.image.resize(cube, (1, 2))],
         [ops.depth_to_space(cube, 2), ops.space_to_depth(cube, 2)],
+        [ops.dot(x, cube), ops.dot(x, np.float32([1, 2])), ops.tensordot(x, y)],
+        [ops.tensordot(cube, x, [[2], [1]]), ops.image.rgb_to_grayscale(cube[..., 1:])],
     ]
 
 
@@ -74,6 +76,9 @@ def functions_of_tensorflow(k: Kit, L: Any) -> Any:
         [tf.gather(x, [1], axis=1), tf.one_hot(ids, 3, 2.0, axis=1), tf.repeat(x, 2, 1)],
         [tf.clip_by_value(y, 0, 1), tf.where(y > 0, x, y), tf.matmul(x, y, transpose_b=True)],
         [tf.squeeze(tf.expand_dims(x, 1), 1), tf.transpose(x), tf.nn.depth_to_space(cube, 2)],
+        [tf.range(size[1]), tf.range(1, size[3], 0.5), tf.fill([size[0], 1], 2.5)],
+        [tf.zeros([size[0], 2]), tf.ones(size[:2], tf.int32), tf.tensordot(cube, x, [1, -1])],
+        [tf.image.grayscale_to_rgb(tf.image.rgb_to_grayscale(cube[..., 1:]))],
     ]
 
 

@@ -20,6 +20,15 @@ def nested(k: Kit, L: Any) -> Any:
     return y
 
 
+@case(three="h5")
+def thawed(k: Kit, L: Any) -> Any:
+    """A frozen model with a layer that is trained again, two levels down."""
+    base = k.keras.Sequential([k.keras.Input([2]), L.Dense(2), L.Dense(2)])
+    base.trainable = False
+    base.layers[-1].trainable = True
+    return k.keras.Sequential([base, L.Dense(2)])(k.x(2))
+
+
 @case(two="h5 keras", three="h5 keras")
 def shared(k: Kit, L: Any) -> Any:
     dense = L.Dense(2, "tanh")
