@@ -1,5 +1,6 @@
 load("@inlet//tools:defs.bzl", "inlet_import", "inlet_test")
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 
 cc_binary(
     name = "walk_graph",

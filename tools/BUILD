@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
 package(default_visibility = ["//tools:__subpackages__"])
@@ -5,6 +6,13 @@ package(default_visibility = ["//tools:__subpackages__"])
 exports_files(
     ["package/bundle_libraries.sh"],
     visibility = ["//tools/python:__pkg__"],
+)
+
+# Build actions run the tool as it is built for the target, which saves building it again.
+config_setting(
+    name = "one_build",
+    define_values = {"inlet_one_build": "true"},
+    visibility = ["//visibility:public"],
 )
 
 cc_library(

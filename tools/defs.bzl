@@ -1,6 +1,7 @@
 """Rules that import and test TensorFlow models. docs/bazel.md describes them."""
 
 _INLET = Label("//tools:inlet")
+_ONE_BUILD = Label("//tools:one_build")
 
 _EXTENSIONS = {"dot": "dot", "json": "json", "onnx": "onnx", "stablehlo": "mlir", "summary": "txt", "text": "inlet"}
 
@@ -44,7 +45,8 @@ def _model_arguments(ctx, path_of):
 def _quote(word):
     return "'%s'" % word.replace("'", "'\\''")
 
-def _inlet_import(ctx):
+def _import_impl(ctx):
+    tool = ctx.executable.inlet or ctx.executable.target_inlet
     out = ctx.actions.declare_file("%s.%s" % (ctx.label.name, _EXTENSIONS[ctx.attr.emit]))
     suffix = _SIDE_FILES.get(ctx.attr.emit)
     side_files = [ctx.actions.declare_file(out.basename + suffix, sibling = out)] if suffix else []
@@ -53,12 +55,12 @@ def _inlet_import(ctx):
     commands = ['"$@"'] + [": >>" + _quote(file.path) for file in side_files]
     ctx.actions.run_shell(
         command = " && ".join(commands),
-        arguments = [ctx.executable.inlet.path, "import"] +
+        arguments = [tool.path, "import"] +
                     _model_arguments(ctx, lambda file: file.path) +
                     ["--emit=" + ctx.attr.emit, "--out=" + out.path],
         inputs = ctx.files.model + ctx.files.checkpoint,
         outputs = [out] + side_files,
-        tools = [ctx.executable.inlet],
+        tools = [tool],
         mnemonic = "InletImport",
         progress_message = "Importing %{label}",
     )
@@ -67,14 +69,30 @@ def _inlet_import(ctx):
         OutputGroupInfo(weights = depset(side_files)),
     ]
 
-inlet_import = rule(
-    _inlet_import,
-    doc = "Imports a model as a build action.",
+_import = rule(
+    _import_impl,
+    doc = "What inlet_import expands to.",
     attrs = _MODEL_ATTRS | {
         "emit": attr.string(default = "text", values = _EXTENSIONS.keys()),
-        "inlet": attr.label(default = _INLET, executable = True, cfg = "exec"),
+        "inlet": attr.label(executable = True, cfg = "exec"),
+        "target_inlet": attr.label(executable = True, cfg = "target"),
     },
 )
+
+def inlet_import(name, inlet = None, **kwargs):
+    """Imports a model as a build action.
+
+    Args:
+      name: The target's name, and the stem of the file that it writes.
+      inlet: A tool to use in place of inlet's own.
+      **kwargs: `emit`, and the attributes that select a model.
+    """
+    _import(
+        name = name,
+        inlet = inlet or select({_ONE_BUILD: None, "//conditions:default": _INLET}),
+        target_inlet = None if inlet else select({_ONE_BUILD: _INLET, "//conditions:default": None}),
+        **kwargs
+    )
 
 def _run_test_impl(ctx):
     feeds = [(name, target.files.to_list()[0]) for target, names in ctx.attr.feeds.items() for name in names.split(",")]

@@ -9,7 +9,7 @@
 #include "ir/status.h"
 #include "ir/tensor.h"
 #include "libdeflate.h"
-#include "miniz/miniz.h"
+#include "miniz.h"
 
 namespace inlet::keras {
 namespace {

@@ -62,10 +62,7 @@ cc_library(
 cc_test(
     name = "core_test",
     size = "small",
-    srcs = glob([
-        "*_test.cc",
-        "test_*",
-    ]),
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":core",
         "//ir",

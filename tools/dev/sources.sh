@@ -10,7 +10,7 @@ bazel_files() {
 }
 
 cxx_flags=(-std=c++20 -DNDEBUG -I. -isystem bazel-bin
-  -isystem "$prefix/include" -isystem "$prefix/include/eigen3"
+  -isystem "$prefix/include" -isystem "$prefix/include/eigen3" -isystem "$prefix/include/miniz"
   -isystem "$prefix/include/python3.12" -isystem "$prefix/lib/python3.12/site-packages/nanobind/include"
   "--sysroot=$(echo "$prefix"/*-conda-linux-gnu/sysroot)")
 

@@ -32,7 +32,7 @@ void AppendUnsigned(std::string& key, uint64_t value) {
 // One leading bit for each byte. Eight bytes hold 2^55, which is more than any file does.
 void AppendSigned(std::string& key, int64_t value) {
   const auto bits = static_cast<uint64_t>(value);
-  const int bytes = std::min(std::bit_width(value < 0 ? ~bits : bits) / 7 + 1, 8);
+  const int bytes = std::min<int>(std::bit_width(value < 0 ? ~bits : bits) / 7 + 1, 8);
   AppendBigEndian(key, bits ^ (((uint64_t{1} << bytes) - 1) << (7 * bytes)), bytes);
 }
 

@@ -23,7 +23,7 @@ cc_library(
     deps = [
         "//ir",
         "//ops/host",
-        "@icu//:common",
+        "@icu//icu4c/source/common:udata",  # In the registry, this brings all of ICU's "common".
     ],
     alwayslink = True,
 )

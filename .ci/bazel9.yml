@@ -1,0 +1,3 @@
+channels: [conda-forge]
+dependencies:
+  - bazel=9.0.0
