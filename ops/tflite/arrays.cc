@@ -106,9 +106,11 @@ INLET_TFLITE_OP(DYNAMIC_UPDATE_SLICE, "(x, update, starts)", kCopied) {
   const Value room = op.Sub(op.ShapeOf(x), op.ShapeOf(update));
   const Value starts = op.EnsureShape(op.Cast(op.input("starts"), DType::kInt64), {x.rank()});
   const Value before = op.Max(op.Min(starts, room), 0), after = op.Sub(room, before);
-  const Value inside =
-      op.Pad(op.Full(op.ShapeOf(update), true, DType::kBool), before, after, false);
-  return {op.EnsureShape(op.Select(inside, op.Pad(update, before, after), x), x.dims())};
+  const auto padded = [&](Value part, core::Operand element) {
+    return op.EnsureShape(op.Pad(part, before, after, element), x.dims());
+  };
+  const Value inside = padded(op.Full(op.ShapeOf(update), true, DType::kBool), false);
+  return {op.Select(inside, padded(update, 0), x)};
 }
 
 // Puts `dilations - 1` copies of `value` between the neighbours along each axis.

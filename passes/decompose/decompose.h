@@ -20,8 +20,9 @@ absl::Status Decompose(Module& module, absl::FunctionRef<bool(const Node&)> lack
                        CompositeBodies bodies = CompositeBodies::kKeep);
 
 // For a back end of static sizes. Rewrites the places where a size depends on data although the
-// results' sizes do not: a slice of a stated size from an unknown start, and the bodies of
-// `padded_nms` and `combined_nms`, which are then no longer their definitions'.
+// results' sizes do not: a `slice`, `pad` or `concat` of slices whose sizes an `ensure_shape`
+// states, and the bodies of `padded_nms` and `combined_nms`, which are then no longer their
+// definitions'.
 absl::Status AvoidUnknownSizes(Module& module);
 
 // Whether an operand or a result of `node` is complex.

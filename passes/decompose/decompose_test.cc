@@ -284,6 +284,26 @@ TEST(DecomposeTest, ASliceOfAStatedSizeIsStatic) {
       output %y)"));
 }
 
+TEST(DecomposeTest, PaddingAndSplicingToAStatedSizeAreStatic) {
+  const std::string start = R"(input %x: float32[5]
+      input %row: float32[1]
+      input %i: int64[1]
+      %zero = const int64[1] {0}
+      %one = const int64[1] {1}
+      %five = const int64[1] {5}
+      %next = add(%i, %one)
+      )";
+  const std::string_view end = "\n%y = ensure_shape(%whole, %five)\noutput %y";
+  CheckStaticForm(*ParseCore(absl::StrCat(start, R"(%rest = sub(%five, %next)
+      %fill = const float32[] {7.0}
+      %whole = pad(%row, %i, %rest, %fill, mode="constant"))",
+                                          end)));
+  CheckStaticForm(*ParseCore(absl::StrCat(start, R"(%head = slice(%x, %zero, %i, %one, axes=[0])
+      %tail = slice(%x, %next, %five, %one, axes=[0])
+      %whole = concat(%head, %row, %tail, axis=0))",
+                                          end)));
+}
+
 TEST(DecomposeTest, PaddedSuppressionIsStatic) {
   for (const int most : {0, 3, 20}) {
     Module module(Level::kCore);

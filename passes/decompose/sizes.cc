@@ -16,21 +16,78 @@ namespace {
 
 bool IsStatic(Value value) { return value.type().StaticShape().has_value(); }
 
-// TensorFlow's Slice with a fed start is a `slice`, whose size an `ensure_shape` then states.
-void FixSlice(Builder& b, Node& check) {
-  const auto slice = check.operand(0).DefinedBy<core::Slice>();
-  if (!slice || IsStatic(check.operand(0)) || !IsStatic(slice->x())) return;
-  b.MoveBefore(check);
-  Value x = slice->x();
-  for (int i = 0; i < std::ssize(slice->axes()); ++i) {
-    const int64_t axis = slice->axes()[i];
-    const Dim size = x.dim(axis);
-    const Value start = b.Gather(slice->starts(), i);
-    const Value first = b.Clamp(b.Select(b.Lt(start, 0), b.Add(start, size), start), 0, size - 1);
-    const Value offsets = b.Mul(b.Iota(check.result().dim(axis)), b.Gather(slice->steps(), i));
-    x = b.Gather(x, b.Add(first, offsets), axis);
+// A bound of a slice, counted from the start of its axis.
+Value Locate(Builder& b, Value bound, Dim size) {
+  return b.Clamp(b.Select(b.Lt(bound, 0), b.Add(bound, size), bound), 0, size);
+}
+
+// These three build the node's result, given that it has the sizes `dims`, or give null.
+
+// TensorFlow's Slice with a fed start.
+Value StaticSlice(Builder& b, core::Slice slice, const Dims& dims) {
+  Value x = slice.x();
+  if (!IsStatic(x)) return {};
+  for (int i = 0; i < std::ssize(slice.axes()); ++i) {
+    const int64_t axis = slice.axes()[i];
+    const Value first = b.Min(Locate(b, b.Gather(slice.starts(), i), x.dim(axis)), x.dim(axis) - 1);
+    x = b.Gather(x, b.Add(first, b.Mul(b.Iota(dims[axis]), b.Gather(slice.steps(), i))), axis);
   }
-  if (b.ok()) check.result().ReplaceAllUsesWith(x);
+  return x;
+}
+
+// Each axis gets one element of padding at its end, which all places outside of `x` then read.
+Value StaticPad(Builder& b, core::Pad pad, const Dims& dims) {
+  if (!IsStatic(pad.x()) || pad.mode() != core::PadMode::kConstant) return {};
+  Value x = b.Pad(pad.x(), Ints(dims.size(), 0), Ints(dims.size(), 1), pad.element());
+  for (int axis = 0; axis < std::ssize(dims); ++axis) {
+    const Dim size = pad.x().dim(axis);
+    const Value place = b.Sub(b.Iota(dims[axis]), b.Gather(pad.low(), axis));
+    x = b.Gather(x, b.Select(b.Lt(place, 0), size, b.Min(place, size)), axis);
+  }
+  return x;
+}
+
+// TensorFlow Lite writes row i of a list as concat(x[:i], row, x[i + 1:]). This joins the whole
+// tensors and picks from them: for three rows and i = 1, the rows [0, 3, 6] of concat(x, row, x).
+Value StaticConcat(Builder& b, core::Concat concat, const Dims& dims) {
+  const int64_t axis = concat.axis();
+  const Value places = b.Iota(dims[axis]);
+  Value indices = places, filled = b.Scalar(0, DType::kInt64);
+  Values wholes;
+  Dim joined = 0;
+  for (Value part : concat.values()) {
+    if (!IsStatic(part) && part.DefinedBy(core::kEnsureShape)) part = part.node()->operand(0);
+    Value start = b.Scalar(0, DType::kInt64), stop;
+    if (IsStatic(part)) {
+      stop = SizeOf(b, part, axis);
+    } else {
+      const auto slice = part.DefinedBy<core::Slice>();
+      if (!slice || !IsStatic(slice->x()) || slice->axes() != Ints{axis}) return {};
+      if (idioms::ContentOf(slice->steps()) != 1) return {};
+      part = slice->x();
+      start = Locate(b, b.Gather(slice->starts(), 0), part.dim(axis));
+      stop = b.Max(start, Locate(b, b.Gather(slice->stops(), 0), part.dim(axis)));
+    }
+    const Value own = b.Add(b.Sub(places, filled), b.Add(start, joined));
+    indices = b.Select(b.Lt(places, filled), indices, own);
+    filled = b.Add(filled, b.Sub(stop, start));
+    joined = joined + part.dim(axis);
+    wholes.push_back(part);
+  }
+  return b.Gather(b.Concat(wholes, axis), indices, axis);
+}
+
+// `check` is an `ensure_shape` that states every size.
+void FixCheckedValue(Builder& b, Node& check) {
+  const Value x = check.operand(0);
+  if (IsStatic(x)) return;
+  b.MoveBefore(check);
+  const Dims dims = check.result().dims();
+  Value fixed;
+  if (const auto slice = x.DefinedBy<core::Slice>()) fixed = StaticSlice(b, *slice, dims);
+  if (const auto pad = x.DefinedBy<core::Pad>()) fixed = StaticPad(b, *pad, dims);
+  if (const auto concat = x.DefinedBy<core::Concat>()) fixed = StaticConcat(b, *concat, dims);
+  if (fixed && b.ok()) check.result().ReplaceAllUsesWith(fixed);
 }
 
 Node* Find(const Region& body, const OpDef& op) {
@@ -83,7 +140,7 @@ absl::Status AvoidUnknownSizes(Module& module) {
   });
   Rewriter rewriter(module);
   for (Node* node : nodes) {
-    if (node->Is(core::kEnsureShape)) decompose::FixSlice(rewriter, *node);
+    if (node->Is(core::kEnsureShape)) decompose::FixCheckedValue(rewriter, *node);
     if (node->As<composite::PaddedNms>()) decompose::FixPaddedNms(rewriter, *node);
     if (node->As<composite::CombinedNms>()) decompose::FixCombinedNms(rewriter, *node);
     if (!rewriter.ok())

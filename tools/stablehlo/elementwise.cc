@@ -105,9 +105,12 @@ Ref Shift(Writer& w, const Node& node) {
 
 Ref Cast(Writer& w, const Node& node) {
   const DType dtype = node.result().dtype();
-  const Ref x = w.Use(node.operand(0));
-  const bool drops_imaginary = IsComplex(x.dtype) && !IsComplex(dtype);
-  return w.Convert(drops_imaginary ? w.Apply("real", {x}, {RealPart(x.dtype), x.shape}) : x, dtype);
+  Ref x = w.Use(node.operand(0));
+  if (IsComplex(x.dtype) && !IsComplex(dtype))
+    x = w.Apply("real", {x}, {RealPart(x.dtype), x.shape});
+  // By way of int32, 300.0 wraps around into a uint8 as in TensorFlow.
+  if (IsFloat(x.dtype) && IsInteger(dtype) && ByteSize(dtype) < 4) x = w.Convert(x, kInt32);
+  return w.Convert(x, dtype);
 }
 
 Ref Random(Writer& w, const Node& node) {

@@ -162,7 +162,8 @@ TEST(StableHloTest, OtherElementwiseRules) {
         {"dense<0>", "dense<15>", "%4 = clamp(%2, %1, %3)", "shift_left(%0, %4)"});
   Check({"int8[]"}, "shift_right(%a, %a)", {"shift_right_arithmetic(%0"});
   Check({"uint8[]"}, "shift_right(%a, %a)", {"shift_right_logical(%0"});
-  Check({"float32[]"}, "cast(%a, dtype=uint8)", {"convert(%0) : (tensor<f32>) -> tensor<ui8>"});
+  Check({"float32[]"}, "cast(%a, dtype=uint8)",
+        {"convert(%0)", "convert(%1) : (tensor<i32>) -> tensor<ui8>"});
   Check({"complex64[]"}, "cast(%a, dtype=float64)", {"%1 = real(%0)", "convert(%1)"});
   // StableHLO has no `abs` or `sign` of unsigned integers.
   Check({"uint8[]"}, "abs(%a)", {"return(%0)"});
