@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <memory>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -138,6 +139,30 @@ TEST(HostTest, DecodedSizesCountAgainstTheLimit) {
         module.ok() ? Evaluator(**module).Run(test.Inputs(Feeding::kOpenInputs)).status()
                     : module.status();
     EXPECT_THAT(status.message(), HasSubstr("past the limit of 20")) << name;
+  }
+}
+
+TEST(HostTest, DamagedBytesAreDecodedOrRefusedByTheirNode) {
+  std::mt19937 random(1);
+  for (const char* name : {"DecodeJpeg", "DecodeImage.png_float", "DecodeWav", "DecodeCSV",
+                           "ParseExampleV2", "ParseSequenceExampleV2", "ParseTensor"}) {
+    const OperatorCase& test = CaseNamed(name);
+    const auto module = Load(test, {.limits = {.max_allocated_bytes = 1 << 20}});
+    Evaluator evaluator(**module);
+    int refusals = 0;
+    for (int trial = 0; trial < 100; ++trial) {
+      std::vector<Tensor> inputs = test.Inputs(Feeding::kOpenInputs);
+      std::vector<std::string> strings;
+      for (const String& text : inputs[0].data<String>()) strings.emplace_back(text.view());
+      strings[0][random() % strings[0].size()] = static_cast<char>(random());
+      if (trial % 4 == 0) strings[0].resize(random() % strings[0].size());
+      inputs[0] = Tensor::FromStrings(inputs[0].shape(), strings);
+      const absl::Status status = evaluator.Run(inputs).status();
+      if (status.ok()) continue;
+      ++refusals;
+      EXPECT_THAT(status.message(), HasSubstr(name));
+    }
+    EXPECT_GT(refusals, 0) << name;
   }
 }
 

@@ -66,9 +66,11 @@ absl::Status RequireNumbers(const Module& module) {
     return !node.Is(kConst) &&
            (node.op().dialect != "core" || node.Is(core::kCall) || !has_only_numbers);
   });
-  INLET_REQUIRE(foreign.empty(), "cannot export ", Describe(foreign),
-                ": StableHLO has no strings, host operators or custom calls; cut the graph with ",
-                Hint{Option::kInputs}, " or ", Hint{Option::kOutputs});
+  INLET_REQUIRE(
+      foreign.empty(), "cannot export ", Describe(foreign),
+      ": StableHLO has no strings, host operators or custom calls; export the network alone with ",
+      Hint{Option::kPart, "numeric"}, ", or cut the graph with ", Hint{Option::kInputs}, " or ",
+      Hint{Option::kOutputs});
   for (const auto values : {module.main().arguments(), module.main().results()}) {
     const auto other = std::ranges::find_if_not(values, HoldsNumbers);
     INLET_REQUIRE(other == values.end(), "StableHLO has no input or output of ", other->type(),

@@ -35,6 +35,8 @@ class PngReader {
     INLET_ASSIGN_OR_RETURN(Tensor pixels,
                            c.Scratch(is_wide ? DType::kUInt16 : DType::kUInt8, shape));
     const size_t stride = png_get_rowbytes(png_, info_);
+    INLET_REQUIRE(stride * shape[0] == pixels.bytes().size(),
+                  "the PNG's samples are not whole bytes");
     INLET_RETURN_IF_ERROR(Try([&] {
       for (int64_t row = 0; row < passes * shape[0]; ++row) {
         char* start = pixels.mutable_bytes() + row % shape[0] * stride;

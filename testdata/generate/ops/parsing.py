@@ -94,7 +94,7 @@ for label, rows, wanted, message in [
 ]:
     graph(f"ParseExampleV2.{label}", parts(tf.io.parse_example, {"x": wanted}), rows, fails=message)
 NO_NAMES = const(np.array([], bytes))
-TYPES = {"sparse_types": [tf.int64], "dense_shapes": [[2]]}
+TYPES: dict[str, Any] = {"sparse_types": [tf.int64], "dense_shapes": [[2]]}
 case("ParseExample", EXAMPLES, NO_NAMES, (const("ids"),), (const("x"),), ([7.0, 8.0],), **TYPES)
 case(
     "ParseSingleExample",
@@ -126,7 +126,7 @@ graph(
     SEQUENCES,
     fails="the feature list 'x' is missing",
 )
-OLD = {
+OLD: dict[str, Any] = {
     "context_dense_shapes": [[]],
     "feature_list_sparse_types": [tf.int64],
     "feature_list_dense_types": [tf.float32],

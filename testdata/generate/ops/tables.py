@@ -6,7 +6,7 @@ import tensorflow as tf
 from cases import after, apply, const, graph, iota, long, op
 
 KEYS, QUERIES = ["the", "", "naïve"], [["naïve", "x"], ["", "the"]]
-TYPES = {"key_dtype": tf.string, "value_dtype": tf.int64}
+TYPES: dict[str, Any] = {"key_dtype": tf.string, "value_dtype": tf.int64}
 
 
 def read(version: str, table: Any, write: Any, queries: Any, default: Any) -> Any:
