@@ -309,10 +309,10 @@ def saved_tables() -> tuple[Any, Any]:
     )
     model.words = tf.lookup.StaticHashTable(lines, -1)
     model.dense = tf.lookup.experimental.DenseHashTable(tf.int64, tf.int64, 0, -1, -2, 8)
-    model.dense.insert(np.int64([10, 11, 12]), np.int64([5, 6, 7]))
-    model.dense.remove(np.int64([12]))
+    model.dense.insert(np.array([10, 11, 12], np.int64), np.array([5, 6, 7], np.int64))
+    model.dense.remove(np.array([12], np.int64))
     model.rows = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, [0.5, 0.25])
-    model.rows.insert(np.int64([6]), [[3.0, 4.0]])
+    model.rows.insert(np.array([6], np.int64), [[3.0, 4.0]])
 
     def serve(x: Any) -> Any:
         ids = model.dense.lookup(model.words.lookup(tf.as_string(tf.cast(x, tf.int32))))

@@ -51,7 +51,7 @@ def example(**values: Any) -> bytes:
 
 
 def sequence(steps: int) -> bytes:
-    lists = {
+    lists: dict[str, Any] = {
         "x": [[0.5 * k, 1.0] for k in range(steps)],
         "ids": [[k] * (k + 1) for k in range(steps)],
     }
