@@ -204,6 +204,10 @@ INLET_TFLITE_OP(BIDIRECTIONAL_SEQUENCE_RNN,
 }
 
 Values Lstm(Lowering& op) {
+  // That kernel has other operands, which is why the signature lets the states be left out.
+  if (op.has_option("kernel_type") && op.option("kernel_type").s() != "FULL") {
+    return op.Unsupported("the BASIC kernel");
+  }
   Direction layer = LstmDirection(op, 1, 18);
   if (op.input(21)) layer.norm_scales = op.Stack(Gates(op, 20, 4, /*is_negated=*/false), 0);
   return RunForward(op, layer);
@@ -213,7 +217,7 @@ Values Lstm(Lowering& op) {
 #define LSTM_OPERANDS                                                                       \
   "input_weights*4?, state_weights*4?, peephole_weights*3?, bias*4?, projection_weights?, " \
   "projection_bias?"
-#define FORWARD_LSTM "(input, " LSTM_OPERANDS ", output!, cell!, norm_scales*4?) "
+#define FORWARD_LSTM "(input, " LSTM_OPERANDS ", output!?, cell!?, norm_scales*4?) "
 INLET_TFLITE_OP_WITH(LSTM, FORWARD_LSTM "{LSTMOptions} # Not the BASIC kernel.", kReal, Lstm);
 INLET_TFLITE_OP_WITH(UNIDIRECTIONAL_SEQUENCE_LSTM,
                      FORWARD_LSTM "{UnidirectionalSequenceLSTMOptions}", kReal, Lstm);

@@ -300,7 +300,8 @@ for merged, weighted in [(True, False), (False, False), (False, True)]:
     auxiliary = None if merged else x(2, 2, 2)
     case("BIDIRECTIONAL_SEQUENCE_RNN", x(2, 2, 2), *rnn(), *rnn(), auxiliary,
          *[w(3, 2) if weighted else None for _ in range(2)], out=[F] * (2 - merged),
-         options=opts("BidirectionalSequenceRNN", TANH, mergeOutputs=merged, timeMajor=not weighted))
+         options=opts("BidirectionalSequenceRNN", TANH,
+                      mergeOutputs=merged, timeMajor=not weighted))
     case("BIDIRECTIONAL_SEQUENCE_LSTM", x(2, 2, 2), *lstm(), *lstm(), *[state(2, 3)] * 4, auxiliary,
          *[w(3, 2) if weighted else None for _ in range(8)], out=[F] * (2 - merged),
          options=opts("BidirectionalSequenceLSTM", TANH, mergeOutputs=merged, timeMajor=merged))
@@ -342,7 +343,8 @@ MEMORY = dataclasses.replace(state(1, 6), dtype="int16", scale=0.0002)
 case("SVDF", q(1, 3), const(q(2, 3, scale=0.005)), const(q(2, 3, dtype="int16", scale=0.0002)),
      const(q(2, dtype=I32, scale=4e-8)), MEMORY, out=q(), options=opts("SVDF", RELU, rank=1))
 case("TRANSPOSE_CONV", [1, 4, 2, 4], const(q(4, 2, 1, 2, scale=CHANNELS)), q(1, 2, 2, 2, zero=3),
-     const(q(4, dtype=I32, scale=0.02 * CHANNELS)), out=q(), options=opts("TransposeConv", **STRIDES))
+     const(q(4, dtype=I32, scale=0.02 * CHANNELS)), out=q(),
+     options=opts("TransposeConv", **STRIDES))
 case("QUANTIZE", q(4, dtype="int16"), out=q(dtype=I32, scale=0.001))
 case("MEAN", q(2, 3, zero=5), [1], out=q(scale=0.01, zero=-3), options=opts("Reducer"))
 case("PRELU", q(6, zero=5), const(q(6, scale=0.004, zero=9)), out=q(zero=-3))
@@ -458,6 +460,8 @@ family("refused")
 case("Blur", x(2), options=flexbuffers.Dumps({"radius": 2}), name="Blur: 1 node")
 case("edgetpu-custom-op", x(2), options=b"code", name="compiled for an Edge TPU")
 case("ADD", x(2), x(2), options=opts("Add", TANH), name="the fused activation TANH")
+case("LSTM", x(1, 2), x(1, 3), w(12, 5), w(12), x(1, 3), out=[F] * 4,
+     options=opts("LSTM", TANH, kernelType=1), name="the BASIC kernel is not supported")
 case("ADD", x(2), None, name="lacks its operand 'y'")
 case("ADD", x(2), Tensor(F), name="it has no data")
 case("ABS", x(2), out=I32, name="result 0 is float32, but the model expects int32")
