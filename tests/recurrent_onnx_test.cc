@@ -1,5 +1,6 @@
 // Exports recurrent layers with seeded options, and compares onnxruntime with the evaluator.
 
+#include <algorithm>
 #include <random>
 #include <string>
 #include <vector>
@@ -24,7 +25,13 @@ constexpr int64_t kInputs = 3, kUnits = 2;
 // A module that is one layer, and inputs for it.
 class Example {
  public:
-  Example(int seed, int64_t steps, int64_t batch) : random_(seed), steps_(steps), batch_(batch) {
+  // With `picks_batch`, the size of the batch depends on data.
+  Example(int seed, int64_t steps, int64_t batch, bool picks_batch = false)
+      : random_(seed), steps_(steps), batch_(batch) {
+    if (picks_batch) {
+      picked_ =
+          b_.Iota(Input(DType::kInt64, {}, static_cast<double>(batch), static_cast<double>(batch)));
+    }
     constexpr const composite::CompositeDef* kDefinitions[] = {&composite::kRnn, &composite::kGru,
                                                                &composite::kLstm};
     const int64_t columns = kUnits * (seed % 3 == 0 ? 1 : seed % 3 + 2);
@@ -82,7 +89,9 @@ class Example {
 
   Value Input(DType dtype, const Dims& dims, double low, double high) {
     inputs_.push_back(Draw(dtype, dims, low, high));
-    return module_.AddInput("in" + std::to_string(inputs_.size()), Type(dtype, dims));
+    const Value input = module_.AddInput("in" + std::to_string(inputs_.size()), Type(dtype, dims));
+    const auto axis = std::ranges::find(dims, batch_symbol_) - dims.begin();
+    return picked_ && axis < input.rank() ? b_.Gather(input, picked_, axis) : input;
   }
   Value State() { return Input(DType::kFloat32, {batch_symbol_, kUnits}, -1, 1); }
   Value Parameter(const Dims& dims) {
@@ -123,6 +132,7 @@ class Example {
   Dim steps_symbol_ = module_.context().symbols().Named("steps");
   Dim batch_symbol_ = module_.context().symbols().Named("batch");
   core::Builder b_{module_};
+  Value picked_;  // The members of the batch.
   composite::Recurrence layer_;
   std::vector<Tensor> inputs_;
 };
@@ -138,6 +148,12 @@ TEST(RecurrentLayers, GiveTheSameInOnnxRuntime) {
 
 TEST(RecurrentLayers, MayHaveNoSteps) {
   for (int seed = 0; seed < 60 && !HasFailure(); ++seed) Example(seed, 0, 2).Check();
+}
+
+TEST(RecurrentLayers, MayPickAnEmptyBatch) {
+  for (int seed = 0; seed < 36 && !HasFailure(); ++seed) {
+    Example(seed, 3, seed % 4 == 0 ? 2 : 0, /*picks_batch=*/true).Check();
+  }
 }
 
 }  // namespace

@@ -151,6 +151,8 @@ double TimesNegativePart(Value value, Value x) {
 Value Rectifier(Rewriter& r, const Node& node, Value x, Value slopes, double number) {
   if (!IsFloat(x.dtype()) || !SameDims(x, node.result())) return {};
   if (!slopes) return composite::Apply1(r, composite::kLeakyRelu, {x}, {{"alpha", number}});
+  // This is a formula such as x * exp(x), which need not be finite where it is not used.
+  if (slopes.constant() == nullptr && SameDims(slopes, x)) return {};
   return composite::Apply1(r, composite::kPrelu, {x, number == 1 ? slopes : r.Mul(slopes, number)});
 }
 

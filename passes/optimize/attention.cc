@@ -109,6 +109,9 @@ Value RecognizeScaledDotProduct(Node& node, Rewriter& r) {
   if (product == nullptr) return {};
   const Value query = UnscaledOperand(product->operand(0), scale, r);
   const Value key = UnscaledOperand(product->operand(1), scale, r);
+  if (ByteSize(query.dtype()) == 2 && std::abs(scale) > 1) {
+    return r.Decline("its scale could make a query of 16 bits overflow");
+  }
   Values operands = {query, core::MatMul(*product).transpose_b() ? key : MatrixTranspose(key, r),
                      output.transpose_b() ? MatrixTranspose(output.b(), r) : output.b()};
   if (mask) operands.push_back(mask);

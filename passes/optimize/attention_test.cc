@@ -1,6 +1,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "gmock/gmock.h"
 #include "passes/test_util.h"
 
@@ -46,6 +47,10 @@ TEST(RecognizeAttention, ScalesAndMasks) {
            "shape gather shape gather concat broadcast attention"},
           {"scaled mask", Attention(product + "%sum = add(%qk, %bias)\n%scores = mul(%sum, %two)"),
            "matmul add mul softmax matmul"},
+          {"a scale that grows halves",
+           absl::StrReplaceAll(Attention(product + "%scores = mul(%qk, %two)"),
+                               {{"float32", "float16"}}),
+           "matmul mul softmax matmul"},
           {"another axis", Attention(product + "%scores = div(%qk, %two)", "1"),
            "matmul div softmax matmul"},
           {"weights that are needed",

@@ -74,12 +74,22 @@ Value PutOnlyRow(Node& node, Rewriter& r) {
   return replaces_all && !put.buffer().is_argument() ? r.ExpandDims(put.element(), {0}) : Value();
 }
 
-Value TakeOnlyRow(Node& node, Rewriter&) {
+// The cast is that of an index in `x[t]`.
+Value TakeOnlyRow(Node& node, Rewriter& r) {
   const core::Gather gather(node);
-  const auto expand = gather.x().DefinedBy<core::ExpandDims>();
+  const auto cast = gather.x().DefinedBy<core::Cast>();
+  const auto expand = (cast ? cast->x() : gather.x()).DefinedBy<core::ExpandDims>();
   const bool undoes = expand && expand->axes() == Ints{gather.axis()} &&
                       gather.indices().rank() == 0 && UniformValue(gather.indices()) == 0;
-  return undoes ? expand->x() : Value();
+  return undoes ? r.Cast(expand->x(), gather.x().dtype()) : Value();
+}
+
+// `x[t]` tests whether `t` counts from the end, which the number of a trip never does.
+Value TripIsNotNegative(Node& less, Rewriter& r) {
+  const Node* loop = less.parent().owner();
+  const bool never = loop != nullptr && loop->Is(core::kWhile) && less.result().rank() == 0 &&
+                     UniformValue(less.operand(1)) == 0 && CountsTrips(*loop, less.operand(0));
+  return never ? r.Scalar(0, DType::kBool) : Value();
 }
 
 // Rebuilds `loop` with one more carried value, and returns its result.
@@ -161,6 +171,7 @@ constexpr Pattern kPatterns[] = {
     {&core::kWhile, ForwardFinalCount},  {&core::kAnd, DropRepeatedTest},
     {&core::kPut, DropCastOfIndex},      {&core::kPut, PutOnlyRow},
     {&core::kGather, TakeOnlyRow},       {&core::kGather, CarryLastRow},
+    {&core::kLt, TripIsNotNegative},
 };
 
 }  // namespace

@@ -76,5 +76,36 @@ TEST(Simplify, CountersAndBuffers) {
   for (const RewriteCase& test : cases) CheckRewrite(test);
 }
 
+// As `x[t]` is lowered.
+TEST(Simplify, IndexThatMayCountFromTheEnd) {
+  const auto loop = [](std::string_view start) {
+    return absl::StrCat("%start = const int32[] ", start, R"(
+        %zero = const int64[] {0}
+        %one = const int32[] {1}
+        %three = const int32[] {3}
+        %size = const int64[] {3}
+        %count, %y = while(%start, %initial) condition(%a, %b) {
+          %more = lt(%a, %three)
+          yield %more
+        } body(%t, %sum) {
+          %next = add(%t, %one)
+          %begin = expand_dims(%t, axes=[0])
+          %wide = cast(%begin, dtype=int64)
+          %i = gather(%wide, %zero, axis=0, batch_dims=0)
+          %from_end = lt(%i, %zero)
+          %wrapped = add(%i, %size)
+          %index = select(%from_end, %wrapped, %i)
+          %row = gather(%x, %index, axis=0, batch_dims=0)
+          %total = add(%sum, %row)
+          yield %next, %total
+        }
+        output %y)");
+  };
+  const std::string inputs = "input %x: float32[3]\ninput %initial: float32[]\n";
+  CheckRewrite({"from zero", inputs + loop("{0}"), "while{lt}{add cast gather add}"});
+  CheckRewrite(
+      {"from below", inputs + loop("{-2}"), "while{lt}{add cast lt add select gather add}"});
+}
+
 }  // namespace
 }  // namespace inlet

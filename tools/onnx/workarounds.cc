@@ -141,6 +141,35 @@ Ref FillEmpty(Ref x, int rank, const Ints& axes, Ref element) {
   return Emit("Pad", {x, Concat({Ints(rank), missing}), element});
 }
 
+// Whether the model picks the layer's batch itself, as one does that reads the boxes it has found.
+bool PicksItsBatch(const Node& node) {
+  if (!composite::RecurrenceOf(node)) return false;
+  const Dim batch = node.operand(0).dim(1);
+  return !ProvablyLess(0, batch) && std::ranges::any_of(batch.Symbols(), [&](Dim symbol) {
+    const Value source = node.module().Definition(symbol).value;
+    return !source || (!source.is_argument() && source.DefinedBy(core::kEnsureShape) == nullptr);
+  });
+}
+
+// An empty batch gets one member, which the results lose again.
+Refs RecurrenceOfSomeBatch(const Op& op) {
+  const auto layer = composite::RecurrenceOf(op.node).value_or(composite::Recurrence());
+  Op filled = op;
+  for (int i = 0; i < op.node.operand_count(); ++i) {
+    const Value operand = op.node.operand(i);
+    const bool is_state = operand == layer.initial_h || operand == layer.initial_c;
+    if (!is_state && operand != layer.x && operand != layer.steps.mask) continue;
+    const int axis = is_state || operand.rank() == 1 ? 0 : 1;
+    filled.operands[i] = FillEmpty(op[i], operand.rank(), {axis}, Like(op[i], 0));
+  }
+  Refs results = ApplyRule(filled);
+  const Ref batch = ShapeOf(op[0], op.type(), 1, 2);
+  for (size_t i = 0; i < results.size(); ++i) {
+    results[i] = Emit("Slice", {results[i], Ints{0}, batch, Ints{i == 0 ? 1 : 0}});
+  }
+  return results;
+}
+
 bool IsExtreme(const Node& node) {
   const core::ReduceKind kind = core::Reduce(node).kind();
   return kind == core::ReduceKind::kMax || kind == core::ReduceKind::kMin;
@@ -282,6 +311,10 @@ constexpr Workaround kWorkarounds[] = {
     {.fault = "RNN has only three activations, and Softplus overflows in LSTM and GRU",
      .op = &core::kComposite,
      .covers = HasUnusualActivation},
+    {.fault = "an empty batch ends the process in LSTM and GRU",
+     .op = &core::kComposite,
+     .covers = PicksItsBatch,
+     .emit = RecurrenceOfSomeBatch},
     {.fault = "a sequence of no steps ends the process in RNN, and in a GRU without lengths",
      .op = &core::kComposite,
      .covers = MayHaveNoSteps,

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/nn/layers.h"
 
@@ -9,10 +11,22 @@ Ints WindowSize(Lowering& op, const Ints& ksize, const core::Window& window) {
   return SpatialEntries(op, ksize, "ksize", window.channels_first, window.spatial_rank());
 }
 
+// Only a window of nothing but -inf needs more than the `pool`, and a rectifier leaves none.
+bool MayHoldMinusInfinity(Value x) {
+  if (!IsFloat(x.dtype())) return false;
+  if (const auto clamp = x.DefinedBy<core::Clamp>()) {
+    const auto is_finite = [](const Tensor* bound) {
+      return bound != nullptr && bound->size() == 1 && std::isfinite(bound->DoubleAt(0));
+    };
+    return !is_finite(clamp->low().constant()) || !is_finite(clamp->high().constant());
+  }
+  return x.DefinedBy(core::kRelu) == nullptr;
+}
+
 // For the kernels of TensorFlow that, unlike MaxPool's, give -inf for a window of nothing else.
 Value MaxPoolToInfinity(Lowering& op, Value x, const Ints& size, const core::Window& window) {
   const Value largest = op.Pool("max", x, size, window);
-  if (!IsFloat(x.dtype())) return largest;
+  if (!MayHoldMinusInfinity(x)) return largest;
   const Value floor = op.Lowest(x.dtype());
   const Value any_above = op.Pool("max", op.Cast(op.Gt(x, floor), x.dtype()), size, window);
   return op.Select(op.Eq(any_above, 0), floor, largest);
@@ -26,8 +40,9 @@ Value Pool(Lowering& op, Choice<core::PoolKind> kind, int spatial_rank, const In
   if (kind == core::PoolKind::kMax && spatial_rank == 3)
     return MaxPoolToInfinity(op, x, size, window);
   const Value y = op.Pool(kind, x, size, window);
-  const bool is_half = IsFloat(x.dtype()) && ByteSize(x.dtype()) == 2;
-  return kind == core::PoolKind::kMax && is_half ? op.Max(y, -LargestFinite(x.dtype())) : y;
+  const bool needs_floor =
+      kind == core::PoolKind::kMax && MayHoldMinusInfinity(x) && ByteSize(x.dtype()) == 2;
+  return needs_floor ? op.Max(y, -LargestFinite(x.dtype())) : y;
 }
 
 Value Pool(Lowering& op, Choice<core::PoolKind> kind, int spatial_rank) {
