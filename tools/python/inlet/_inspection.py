@@ -61,9 +61,9 @@ def inspect(path: Path, **options: Unpack[InspectOptions]) -> Inspection:
 
 
 def operators(
-    *, level: Literal["tf", "core"] | None = None, format: str | None = None
+    *, level: Literal["tf", "core", "host"] | None = None, format: str | None = None
 ) -> list[dict[str, Any]]:
-    """Lists TensorFlow's supported operators, or those of level core or of another format."""
+    """Lists TensorFlow's supported operators, or inlet's own, or those of another format."""
     words = [b"ops", *_options.flags({"emit": "json", "level": level, "format": format})]
     import tempfile  # The command starts sooner without it.
 

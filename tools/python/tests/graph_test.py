@@ -105,6 +105,24 @@ class LegalizeTest(Case):
             kept = {node.attrs["name"] for node in nodes if node.op == "composite"}
             self.assertEqual(kept, set(composites))
 
+    def test_suggests_the_numeric_part(self) -> None:
+        path = self.write("""
+            input "words" %words: string[n]
+            %lengths = host.length(%words, unit="byte") from "lengths"
+            %x = cast(%lengths, dtype=float32) from "x"
+            %w = const float32[1, 2] {1.0, 2.0}
+            %shape = const int64[2] {-1, 1}
+            %column = reshape(%x, %shape) from "column"
+            %y = matmul(%column, %w, transpose_a=false, transpose_b=false) from "y"
+            output "y" %y
+        """)
+        operators = [op["name"] for op in inlet.operators(level="core")]
+        with self.assertRaisesRegex(inlet.UnsupportedError, "part='numeric'") as caught:
+            inlet.load(path).legalize(operators)
+        network = inlet.load(path, **caught.exception.hints).legalize(operators)
+        border = inlet.load(path, part="host").run({"words": ["abc"]})
+        self.assertEqual(network.run(border)["y"].tolist(), [[3, 6]])
+
     def test_checks_dtypes(self) -> None:
         model = self.parse("input %x: float64[] output %x")
         model.legalize([], dtypes=[np.float64])

@@ -6,7 +6,9 @@ import importlib.metadata
 import json
 import re
 import signal
+import struct
 import subprocess
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -122,6 +124,25 @@ class PackageTest(Case):
     def test_command_does_not_wait_for_numpy(self) -> None:
         program = "import sys, inlet.__main__; print('numpy' in sys.modules)"
         self.assertEqual(self.output_of(program), "False")
+
+    def test_holds_the_libraries_for_text_and_pictures(self) -> None:
+        def chunk(data: bytes) -> bytes:
+            return (len(data) - 4).to_bytes(4) + data + zlib.crc32(data).to_bytes(4)
+
+        header = b"IHDR" + struct.pack(">IIBBBBB", 2, 1, 8, 0, 0, 0, 0)  # Two grey pixels.
+        chunks = header, b"IDAT" + zlib.compress(bytes([0, 7, 9])), b"IEND"
+        png = b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
+        model = self.parse("""
+            input %word: string[]
+            input %file: string[]
+            %upper = host.change_case(%word, upper=true, unicode=true)
+            %image = host.decode_image(%file, channels=1, dtype=uint8, ratio=1, accurate=true,
+                                       smooth=true)
+            output %upper
+            output %image
+        """)
+        upper, image = model.run({"word": "grüße", "file": png}).values()
+        self.assertEqual((upper.item().decode(), image.tolist()), ("GRÜSSE", [[[7], [9]]]))
 
     def test_lives_beside_the_systems_cxx_library(self) -> None:
         program = """
