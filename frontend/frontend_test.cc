@@ -58,6 +58,26 @@ TEST(FrontendTest, FindsTheLayerNormOfKeras2) {
   EXPECT_THAT(ToText(**module), HasSubstr("name=\"layer_norm\""));
 }
 
+TEST(FrontendTest, GuardsAMaxPoolOnlyIfItMayMeetMinusInfinity) {
+  const auto is_guarded = [](const std::string& activation) {
+    const std::string text =
+        SourceText("x", "Placeholder", {1, 2, 2, 2, 1}) + FloatOpText("a", activation, {"x"}) + R"(
+        node {
+          name: "y" op: "MaxPool3D" input: "a"
+          attr { key: "T" value { type: DT_FLOAT } }
+          attr { key: "ksize" value { list { i: [1, 2, 2, 2, 1] } } }
+          attr { key: "strides" value { list { i: [1, 2, 2, 2, 1] } } }
+          attr { key: "padding" value { s: "VALID" } }
+        })";
+    const ModuleOr module = Frontend().Load(FromText<proto::GraphDef>(text), Select("", "y"));
+    EXPECT_EQ(module.status(), absl::OkStatus());
+    return module.ok() && (*module)->outputs()[0].node()->op().name != "pool";
+  };
+  EXPECT_FALSE(is_guarded("Relu"));
+  EXPECT_FALSE(is_guarded("Relu6"));
+  EXPECT_TRUE(is_guarded("Neg"));
+}
+
 TEST(FrontendTest, KeepsEachKindOfVariableAsAParameter) {
   const ModuleOr module = Frontend().Load("testdata/variables.pbtxt");
   ASSERT_TRUE(module.ok()) << module.status();

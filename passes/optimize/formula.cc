@@ -1,8 +1,10 @@
 #include "passes/optimize/formula.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/core/ops.h"
+#include "ops/idioms/idioms.h"
 #include "passes/rewrite/match.h"
 
 namespace inlet {
@@ -81,6 +83,22 @@ Value SquareRoot(Value square) {
   const bool squares = (node.Is(core::kMul) && node.operand(0) == node.operand(1)) ||
                        (node.Is(core::kPow) && ScalarValue(node.operand(1)) == 2);
   return squares ? node.operand(0) : Value();
+}
+
+Value ParameterOf(core::Builder& b, Value parameter, double otherwise, Value x, int first,
+                  int end) {
+  const Dims sizes = idioms::DimsOf(x, first, end);
+  if (!std::ranges::all_of(sizes, &Dim::is_static)) return {};
+  if (!parameter) return b.Full(sizes, otherwise, x.dtype());
+  if (parameter.rank() < 0 || parameter.rank() > x.rank()) return {};
+  Ints others;
+  for (int i = 0; i < parameter.rank(); ++i) {
+    const int axis = i + x.rank() - parameter.rank();
+    const bool is_inside = axis >= first && axis < end;
+    if (parameter.dim(i) != 1 && (!is_inside || parameter.dim(i) != x.dim(axis))) return {};
+    if (!is_inside) others.push_back(i);
+  }
+  return b.Broadcast(b.Squeeze(parameter, others), sizes);
 }
 
 }  // namespace inlet

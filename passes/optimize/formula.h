@@ -5,6 +5,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "ir/graph.h"
+#include "ops/core/builder.h"
 
 // Float arithmetic as sums of products, so that a pattern need not care how a formula was
 // bracketed. Both look only through values that nothing else uses.
@@ -33,6 +34,11 @@ std::optional<double> ScalarValue(Value value);
 
 // The x of x * x or pow(x, 2); else null.
 Value SquareRoot(Value square);
+
+// A normalization's scale or bias, with the sizes of the axes of `x` from `first` to before `end`.
+// A null `parameter` stands for `otherwise`. The result is null if it varies along another axis, or
+// would widen `x`.
+Value ParameterOf(core::Builder& b, Value parameter, double otherwise, Value x, int first, int end);
 
 }  // namespace inlet
 

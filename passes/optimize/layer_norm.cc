@@ -20,25 +20,9 @@ struct LayerNorm {
   Value bias;   // Null for zeros.
 };
 
-// `parameter` in the shape of the normalized axes, if it broadcasts to that.
-Value Parameter(Rewriter& r, const LayerNorm& norm, Value parameter, double otherwise) {
-  const Dims shape(norm.x.dims().begin() + norm.axis, norm.x.dims().end());
-  if (!std::ranges::all_of(shape, &Dim::is_static)) return {};
-  if (!parameter) return r.Full(shape, otherwise, norm.x.dtype());
-  if (parameter.rank() < 0 || parameter.rank() > norm.x.rank()) return {};
-  Ints leading;
-  for (int i = 0; i < parameter.rank(); ++i) {
-    const int axis = i + norm.x.rank() - parameter.rank();
-    if (axis < norm.axis) leading.push_back(i);
-    if (parameter.dim(i) != 1 && (axis < norm.axis || parameter.dim(i) != norm.x.dim(axis)))
-      return {};
-  }
-  return r.Broadcast(r.Squeeze(parameter, leading), shape);
-}
-
 Value Build(Rewriter& r, const LayerNorm& norm) {
-  const Value scale = Parameter(r, norm, norm.scale, 1);
-  const Value bias = Parameter(r, norm, norm.bias, 0);
+  const Value scale = ParameterOf(r, norm.scale, 1, norm.x, norm.axis, norm.x.rank());
+  const Value bias = ParameterOf(r, norm.bias, 0, norm.x, norm.axis, norm.x.rank());
   if (!scale || !bias) return {};
   return composite::Apply1(r, composite::kLayerNorm, {norm.x, scale, bias},
                            {{"axis", norm.axis}, {"epsilon", norm.epsilon}});

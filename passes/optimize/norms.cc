@@ -64,25 +64,8 @@ std::optional<InverseRms> AsNormalized(const Node& node) {
   return std::nullopt;
 }
 
-// `parameter` with the sizes of the axes of `x` from `first` to before `end`. Null if it varies
-// along another axis, or would widen `x`.
-Value Parameter(Rewriter& r, Value parameter, double otherwise, Value x, int first, int end) {
-  const Dims sizes = idioms::DimsOf(x, first, end);
-  if (!std::ranges::all_of(sizes, &Dim::is_static)) return {};
-  if (!parameter) return r.Full(sizes, otherwise, x.dtype());
-  if (parameter.rank() < 0 || parameter.rank() > x.rank()) return {};
-  Ints others;
-  for (int i = 0; i < parameter.rank(); ++i) {
-    const int axis = i + x.rank() - parameter.rank();
-    const bool is_inside = axis >= first && axis < end;
-    if (parameter.dim(i) != 1 && (!is_inside || parameter.dim(i) != x.dim(axis))) return {};
-    if (!is_inside) others.push_back(i);
-  }
-  return r.Broadcast(r.Squeeze(parameter, others), sizes);
-}
-
 Value BuildRmsNorm(Rewriter& r, Value x, Value scale, int64_t axis, double epsilon) {
-  scale = Parameter(r, scale, 1, x, static_cast<int>(axis), x.rank());
+  scale = ParameterOf(r, scale, 1, x, static_cast<int>(axis), x.rank());
   if (!scale) return {};
   return composite::Apply1(r, composite::kRmsNorm, {x, scale},
                            {{"axis", axis}, {"epsilon", epsilon}});
@@ -164,8 +147,8 @@ Value RecognizeGroups(Node& view, Rewriter& r) {
                                     idioms::DimsOf(grouped, axis + 2)})) {
       continue;
     }
-    const Value scale = Parameter(r, norm->inverse.scale, 1, grouped, axis, axis + 2);
-    const Value bias = Parameter(r, norm->bias, 0, grouped, axis, axis + 2);
+    const Value scale = ParameterOf(r, norm->inverse.scale, 1, grouped, axis, axis + 2);
+    const Value bias = ParameterOf(r, norm->bias, 0, grouped, axis, axis + 2);
     if (!scale || !bias) return {};
     return composite::Apply1(
         r, composite::kGroupNorm, {x, r.Reshape(scale, {channels}), r.Reshape(bias, {channels})},
@@ -183,7 +166,7 @@ Value AbsorbGroupParameter(Node& node, Rewriter& r) {
       continue;
     }
     const int axis = static_cast<int>(norm->axis());
-    const Value parameter = Parameter(r, node.operand(1 - i), 0, norm->x(), axis, axis + 1);
+    const Value parameter = ParameterOf(r, node.operand(1 - i), 0, norm->x(), axis, axis + 1);
     if (!parameter) continue;
     return composite::Apply1(
         r, composite::kGroupNorm,
