@@ -165,7 +165,7 @@ Matrices SquareRoot(const Matrix& x) {
     r(j, j) = std::sqrt(r(j, j));
     for (int64_t i = j - 1; i >= 0; --i) {
       for (int64_t k = i + 1; k < j; ++k) r(i, j) -= r(i, k) * r(k, j);
-      if (r(i, j) != 0.0) r(i, j) /= r(i, i) + r(j, j);
+      r(i, j) /= r(i, i) + r(j, j);
     }
   }
   const Eigen::MatrixXcd left = u.lazyProduct(r);
@@ -271,7 +271,8 @@ constinit const OpDef kMatrixSqrt = {
     .name = "matrix_sqrt",
     .operands = "x",
     .results = "result",
-    .doc = R"(The principal square root of each matrix, or NaN if it has a negative eigenvalue.
+    .doc = R"(The principal square root of each matrix, or NaN if an eigenvalue is negative or two
+are zero.
 
 (C1) `x` is float64 `[batch, n, n]`.)",
     .traits = kPairsElements,

@@ -41,7 +41,9 @@ extern const OpDef kSpecial;
 
 INLET_ENUM(SpecialFunction, (kIgamma, "igamma"), (kIgammac, "igammac"), (kBetainc, "betainc"),
            (kZeta, "zeta"), (kPolygamma, "polygamma"), (kBesselK0e, "bessel_k0e"),
-           (kBesselK1e, "bessel_k1e"), (kBesselY0, "bessel_y0"), (kBesselY1, "bessel_y1"));
+           (kBesselK1e, "bessel_k1e"), (kBesselY0, "bessel_y0"), (kBesselY1, "bessel_y1"),
+           (kDawson, "dawson"), (kExpint, "expint"), (kFresnelCos, "fresnel_cos"),
+           (kFresnelSin, "fresnel_sin"), (kSpence, "spence"));
 struct Special : View {
   INLET_VIEW(Special, kSpecial, operand(arguments), attribute(function, SpecialFunction));
 };

@@ -152,7 +152,11 @@ absl::StatusOr<Node*> Translator::EmitFunctional(const tf::Operator& op, int nod
   for (const std::string_view name : {"f", "segment_func"}) {
     if (op.signature.FindAttribute(name) < 0) continue;
     const proto::NameAttrList& function = attribute(name).func();
-    INLET_ASSIGN_OR_RETURN(Callee callee, FindCallee(function.name(), function.attr()));
+    // Older TensorRT nodes name their function in a string.
+    const std::string_view called =
+        function.name().empty() ? attribute("segment_funcdef_name").s() : function.name();
+    INLET_REQUIRE(!called.empty(), "it names no function that TensorFlow could run");
+    INLET_ASSIGN_OR_RETURN(Callee callee, FindCallee(called, function.attr()));
     return EmitCall(std::move(callee), node, site);
   }
 

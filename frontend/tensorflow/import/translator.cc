@@ -1,9 +1,11 @@
 #include "frontend/tensorflow/import/translator.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/algorithm/container.h"
 #include "absl/cleanup/cleanup.h"
+#include "frontend/tensorflow/import/combiners.h"
 #include "ir/status.h"
 #include "ops/tf/structure.h"
 
@@ -155,7 +157,11 @@ absl::StatusOr<Node*> Translator::EmitOperator(int node, Site& site) {
 
 absl::StatusOr<Node*> Translator::EmitRegistered(const tf::Operator& op, int node,
                                                  const Site& site) {
-  const proto::NodeDef& def = graph_.def(node);
+  std::optional<proto::NodeDef> rewritten;
+  if (op.name.starts_with("Xla")) {
+    INLET_ASSIGN_OR_RETURN(rewritten, WithCombinersNamed(graph_.def(node), translation_.library));
+  }
+  const proto::NodeDef& def = rewritten ? *rewritten : graph_.def(node);
   translation_.has_assignment |= IsAssignment(op.name);
   absl::StatusOr<Node*> added = builder_.AddRegistered(op, def, bindings_, site);
   if (added.ok() || translation_.on_fault != OnFault::kDefer ||

@@ -139,30 +139,51 @@ Value Weight(Lowering& op, std::string_view kernel, Value d) {
   return op.Select(op.Le(d, 1e-3), 1, op.Mul(sinc(angle), sinc(op.Div(angle, Radius(kernel)))));
 }
 
-INLET_TF_OP(ScaleAndTranslate,
-            "(images: T, size: int32, scale: float32, translation: float32) -> (resized_images: "
-            "float32) {kernel_type: string = 'lanczos3', antialias: bool = true}") {
+// The terms for resizing height (0) or width (1) from `from` to `count` elements.
+WeightedSums KernelTerms(Lowering& op, int axis, Value from, Value count) {
   const std::string_view kernel =
       op.choice("kernel_type", {"lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle",
                                 "keyscubic", "mitchellcubic"});
   const bool antialias = op.attr("antialias").b();
-  return Resample(op, [&](int axis, Value from, Value count) -> WeightedSums {
-    const Value step = op.Div(1, op.Gather(op.input("scale", 1), axis));
-    const Value shift = op.Mul(step, op.Gather(op.input("translation", 1), axis));
-    const Value centre = op.Sub(op.Mul(op.Add(RampColumn(op, count, kFloat), 0.5), step), shift);
-    const Value stretch = antialias ? op.Max(step, 1) : op.Scalar(1, kFloat);
-    const Value reach = op.Mul(stretch, Radius(kernel));
-    const Value span = op.Cast(op.Min(op.Add(op.Mul(op.Ceil(reach), 2), 1), from), DType::kInt64);
-    const Value first = op.Clamp(op.Ceil(op.Sub(op.Sub(centre, reach), 0.5)), 0, from);
-    const Value indices = op.Add(first, Ramp(op, span, kFloat));
-    const Value d = op.Abs(op.Mul(op.Sub(op.Add(indices, 0.5), centre), op.Div(1, stretch)));
-    const Value counts = op.And(op.Lt(d, Radius(kernel)), op.Lt(indices, from));
-    const Value weights = op.Select(counts, Weight(op, kernel, d), 0);
-    const Value total = op.Reduce("sum", weights, {1}, true);
-    const Value sampled = op.And(op.And(op.Ge(centre, 0), op.Le(centre, from)),
-                                 op.Ge(op.Abs(total), 1000.0 * std::numeric_limits<float>::min()));
-    return {indices, op.Select(sampled, op.Div(weights, total), 0)};
-  });
+  const Value step = op.Div(1, op.Gather(op.input("scale", 1), axis));
+  const Value shift = op.Mul(step, op.Gather(op.input("translation", 1), axis));
+  const Value centre = op.Sub(op.Mul(op.Add(RampColumn(op, count, kFloat), 0.5), step), shift);
+  const Value stretch = antialias ? op.Max(step, 1) : op.Scalar(1, kFloat);
+  const Value reach = op.Mul(stretch, Radius(kernel));
+  const Value span = op.Cast(op.Min(op.Add(op.Mul(op.Ceil(reach), 2), 1), from), DType::kInt64);
+  const Value first = op.Clamp(op.Ceil(op.Sub(op.Sub(centre, reach), 0.5)), 0, from);
+  const Value indices = op.Add(first, Ramp(op, span, kFloat));
+  const Value d = op.Abs(op.Mul(op.Sub(op.Add(indices, 0.5), centre), op.Div(1, stretch)));
+  const Value counts = op.And(op.Lt(d, Radius(kernel)), op.Lt(indices, from));
+  const Value weights = op.Select(counts, Weight(op, kernel, d), 0);
+  const Value total = op.Reduce("sum", weights, {1}, true);
+  const Value sampled = op.And(op.And(op.Ge(centre, 0), op.Le(centre, from)),
+                               op.Ge(op.Abs(total), 1000.0 * std::numeric_limits<float>::min()));
+  return {indices, op.Select(sampled, op.Div(weights, total), 0)};
+}
+
+INLET_TF_OP(ScaleAndTranslate,
+            "(images: T, size: int32, scale: float32, translation: float32) -> (resized_images: "
+            "float32) {kernel_type: string = 'lanczos3', antialias: bool = true}") {
+  return Resample(
+      op, [&](int axis, Value from, Value count) { return KernelTerms(op, axis, from, count); });
+}
+
+INLET_TF_OP(ScaleAndTranslateGrad,
+            "(grads: T, original_image: T, scale: float32, translation: float32) -> (output: T) "
+            "{kernel_type: string = 'lanczos3', antialias: bool = true}") {
+  Value x = op.input("grads", 4);
+  for (int axis = 1; axis <= 2; ++axis) {
+    const Dim size = op.input("original_image", 4).dim(axis);
+    const auto [indices, weights] =
+        KernelTerms(op, axis - 1, op.Scalar(size, kFloat), op.Materialize(x.dim(axis)));
+    const Value rows = op.MoveAxis(x, axis, 0), weight = AppendAxes(op, weights, 5);
+    const Value terms = op.Select(op.Eq(weight, 0), 0, op.Mul(op.ExpandDims(rows, {1}), weight));
+    const Value zeros = op.Full(Joined({{size}, DimsOf(rows, 1)}), 0, kFloat);
+    const Value sources = op.Min(op.Cast(indices, DType::kInt64), size - 1);
+    x = op.MoveAxis(ScatterRows(op, zeros, sources, terms, "add"), 0, axis);
+  }
+  return x;
 }
 
 }  // namespace

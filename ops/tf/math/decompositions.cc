@@ -46,10 +46,13 @@ class Batch {
   Dims dims_;
 };
 
-// Where TensorFlow is asked for the values alone, its other results hold nothing of use.
+// Where TensorFlow is asked for the values alone, it declares its other results as empty vectors.
+// A gradient takes their shapes.
 Values UnlessUnwanted(Lowering& op, Values results, std::string_view attribute) {
   const bool has_vectors = op.attr(attribute).b();
-  for (size_t i = 1; i < results.size() && !has_vectors; ++i) results[i] = {};
+  for (size_t i = 1; i < results.size() && !has_vectors; ++i) {
+    results[i] = op.Full({0}, 0, op.result_dtype());
+  }
   return results;
 }
 

@@ -154,7 +154,8 @@ INLET_TF_OP_WITH(SparseSegmentSqrtNWithNumSegments, kCountedSparseSegments,
                  LowerSparseSegmentSqrtN);
 
 // Each row that was picked gets the gradient of its segment, over a power of that segment's length.
-Value SparseSegmentGradient(Lowering& op, double power) {
+// The second version of the operators gives only those rows, and their indices in ascending order.
+Results SparseSegmentGradient(Lowering& op, double power) {
   const Value gradient = op.input("grad"), ids = op.input("segment_ids", 1);
   Value rows = op.Gather(gradient, ids);
   if (power != 0) {
@@ -163,21 +164,35 @@ Value SparseSegmentGradient(Lowering& op, double power) {
     const Value divisors = op.Pow(op.Cast(op.Gather(lengths, ids), rows.dtype()), power);
     rows = op.Div(rows, AppendAxes(op, divisors, op.Rank(rows)));
   }
-  const Value zeros = op.Full(
-      {AsIndex(op, op.input("output_dim0")), op.SliceAxis(op.ShapeOf(rows), 0, 1, core::kToEnd)}, 0,
-      rows.dtype());
-  return ScatterRows(op, zeros, op.input("indices", 1), rows, "add");
+  const auto sum_into = [&](Operand count, Value places) {
+    const Value zeros =
+        op.Full({count, op.SliceAxis(op.ShapeOf(rows), 0, 1, core::kToEnd)}, 0, rows.dtype());
+    return ScatterRows(op, zeros, places, rows, "add");
+  };
+  const Value indices = AsInt64(op, op.input("indices", 1)), count = AsIndex(op, op.input(3));
+  if (op.result_count() == 1) return sum_into(count, indices);
+  Check(op, op.And(op.Ge(indices, 0), op.Lt(indices, count)), "an index is out of range");
+  const auto picked = op.Unique(indices);
+  const auto sorted = op.TopK(op.Neg(picked.values), picked.values.dim(0));
+  return {op.Gather(sum_into(picked.values.dim(0), picked.indices), sorted.indices),
+          op.Cast(op.Neg(sorted.values), op.result_dtype(1))};
 }
 
 constexpr std::string_view kSparseSegmentGradient =
     "(grad: T, indices: Tidx, segment_ids: Tsegmentids, output_dim0: int32) -> (output: T) {Tidx: "
     "type = int32, Tsegmentids: type = int32}";
+constexpr std::string_view kSparseSegmentGradientV2 =
+    "(grad: T, indices: Tidx, segment_ids: Tsegmentids, dense_output_dim0: int32) -> (output: T, "
+    "sorted_unique_indices: Tidx) {Tidx: type = int32, Tsegmentids: type = int32}";
 
 INLET_TF_OP(SparseSegmentSumGrad, kSparseSegmentGradient) { return SparseSegmentGradient(op, 0); }
 INLET_TF_OP(SparseSegmentMeanGrad, kSparseSegmentGradient) { return SparseSegmentGradient(op, 1); }
 INLET_TF_OP(SparseSegmentSqrtNGrad, kSparseSegmentGradient) {
   return SparseSegmentGradient(op, 0.5);
 }
+INLET_TF_OP_WITH(SparseSegmentSumGradV2, kSparseSegmentGradientV2, LowerSparseSegmentSumGrad);
+INLET_TF_OP_WITH(SparseSegmentMeanGradV2, kSparseSegmentGradientV2, LowerSparseSegmentMeanGrad);
+INLET_TF_OP_WITH(SparseSegmentSqrtNGradV2, kSparseSegmentGradientV2, LowerSparseSegmentSqrtNGrad);
 
 }  // namespace
 }  // namespace inlet::tf

@@ -108,6 +108,11 @@ INLET_TF_OP(BesselY0, kUnary) { return OnHost(op, "bessel_y0"); }
 INLET_TF_OP(BesselY1, kUnary) { return OnHost(op, "bessel_y1"); }
 INLET_TF_OP(BesselK0e, kUnary) { return OnHost(op, "bessel_k0e"); }
 INLET_TF_OP(BesselK1e, kUnary) { return OnHost(op, "bessel_k1e"); }
+INLET_TF_OP(Dawsn, kUnary) { return OnHost(op, "dawson"); }
+INLET_TF_OP(Expint, kUnary) { return OnHost(op, "expint"); }
+INLET_TF_OP(FresnelCos, kUnary) { return OnHost(op, "fresnel_cos"); }
+INLET_TF_OP(FresnelSin, kUnary) { return OnHost(op, "fresnel_sin"); }
+INLET_TF_OP(Spence, kUnary) { return OnHost(op, "spence"); }
 
 Value Decay(Lowering& op) { return op.Exp(op.Neg(op.input("x"))); }
 INLET_TF_OP(BesselK0, kUnary) { return op.Mul(OnHost(op, "bessel_k0e"), Decay(op)); }

@@ -148,6 +148,18 @@ INLET_TF_OP(MaxPoolGradWithArgmax,
   return op.Reshape(ScatterRows(op, zeros, places, gradient, "add"), x.dims());
 }
 
+INLET_TF_OP(Dilation2DBackpropInput,
+            "(input: T, filter: T, out_backprop: T) -> (in_backprop: T) {strides: list(int), "
+            "rates: list(int), padding: string}") {
+  const Value filter = op.input("filter", 3);
+  const Windows windows(op, EnsureSize(op, op.input("input", 4), 3, filter.dim(2)), WindowOf(op, 2),
+                        DimsOf(filter, 0, 2));
+  const Value sums = op.Add(windows.elements(),
+                            op.Reshape(filter, {filter.dim(0) * filter.dim(1), filter.dim(2)}));
+  return windows.Spread(
+      op.Select(windows.IsLargest(sums), windows.PerWindow(op.input("out_backprop")), 0));
+}
+
 // For each group, the product of what the taps saw with the gradient, over all windows.
 template <int kRank, bool kDepthwise = false>
 Results FilterGradient(Lowering& op) {

@@ -32,15 +32,26 @@ Value RoundTrip(Lowering& op, Value x, Value step, Value zero, int64_t low, int6
   return op.Dequantize(op.Quantize(x, step, zero, dtype, low, high, rounding), step, zero);
 }
 
+// The levels of a fake quantization, and the one among them that stands for zero.
+struct Grid {
+  int64_t low = 0, high = 0;
+  Value step, zero;
+};
+
 // The range is nudged until zero is one of its levels. One from zero to zero has a step of 0.
-Value FakeQuant(Lowering& op, Value min, Value max) {
-  const Value x = op.input("inputs");
+Grid GridOf(Lowering& op, Value min, Value max) {
   const int64_t bits = op.attr("num_bits").i();
   if (!op.Require(bits >= 2 && bits <= 16, "num_bits must be from 2 to 16, not ", bits)) return {};
   const int64_t low = op.attr("narrow_range").b() ? 1 : 0, high = (int64_t{1} << bits) - 1;
   const Value step = op.Div(op.Sub(max, min), high - low);
   const Value below_zero = op.Select(op.Eq(min, 0), 0, op.Div(min, step));
-  const Value zero = RoundHalfAway(op, op.Clamp(op.Sub(low, below_zero), low, high));
+  return {low, high, step, RoundHalfAway(op, op.Clamp(op.Sub(low, below_zero), low, high))};
+}
+
+Value FakeQuant(Lowering& op, Value min, Value max) {
+  const Value x = op.input("inputs");
+  const auto [low, high, step, zero] = GridOf(op, min, max);
+  if (!op.ok()) return {};
   // TensorFlow rounds halves up, which a weight can keep. Back ends round them to even.
   const bool is_weight = x.constant() != nullptr;
   return RoundTrip(op, x, step, zero, low, high,
@@ -65,6 +76,44 @@ INLET_TF_OP(FakeQuantWithMinMaxVarsPerChannel,
             "(inputs: float32, min: float32, max: float32) -> (outputs: float32) {num_bits: int = "
             "8, narrow_range: bool = false}") {
   return FakeQuant(op, op.input("min", 1), op.input("max", 1));
+}
+
+// An element's gradient goes to the element if that is in the range, and else to the end that it
+// passed. A range from zero to zero holds everything.
+Values FakeQuantGradients(Lowering& op, Value min, Value max) {
+  const Value x = op.input("inputs"), gradient = EnsureShapeOf(op, op.input("gradients"), x);
+  const auto [low, high, step, zero] = GridOf(op, min, max);
+  const Value first = op.Mul(op.Sub(low, zero), step), last = op.Mul(op.Sub(high, zero), step);
+  const Value is_set = op.Or(op.Ne(min, 0), op.Ne(max, 0));
+  const auto where = [&](Value holds) { return op.Mul(gradient, op.Cast(holds, kFloat)); };
+  const auto of_end = [&](Value is_past) {
+    const Value parts = where(op.And(is_set, is_past));
+    return min.rank() == 0 ? op.ReduceAll("sum", parts)
+                           : op.Reduce("sum", parts, Sequence(0, op.Rank(x) - 1));
+  };
+  return {where(op.Or(op.Not(is_set), op.And(op.Ge(x, first), op.Le(x, last)))),
+          of_end(op.Lt(x, first)), of_end(op.Gt(x, last))};
+}
+
+INLET_TF_OP(FakeQuantWithMinMaxArgsGradient,
+            "(gradients: float32, inputs: float32) -> (backprops: float32) {min: float = -6.0, "
+            "max: float = 6.0, num_bits: int = 8, narrow_range: bool = false}") {
+  const double min = op.attr("min").f(), max = op.attr("max").f();
+  op.Require(min < max, "min must be less than max");
+  return FakeQuantGradients(op, op.Scalar(min, kFloat), op.Scalar(max, kFloat))[0];
+}
+
+constexpr std::string_view kGradientWithRange =
+    "(gradients: float32, inputs: float32, min: float32, max: float32) -> (backprops_wrt_input: "
+    "float32, backprop_wrt_min: float32, backprop_wrt_max: float32) {num_bits: int = 8, "
+    "narrow_range: bool = false}";
+
+INLET_TF_OP(FakeQuantWithMinMaxVarsGradient, kGradientWithRange) {
+  return FakeQuantGradients(op, op.input("min", 0), op.input("max", 0));
+}
+
+INLET_TF_OP(FakeQuantWithMinMaxVarsPerChannelGradient, kGradientWithRange) {
+  return FakeQuantGradients(op, op.input("min", 1), op.input("max", 1));
 }
 
 // The factor that takes `bound` to `level`; the largest number if they differ in sign.
@@ -133,6 +182,16 @@ INLET_TF_OP_WITH(
     "true, range_given: bool = true, narrow_range: bool = false, axis: int = -1}",
     QuantizeAndDequantize);
 INLET_TF_OP_WITH(QuantizeAndDequantizeV4, kWithRoundMode, QuantizeAndDequantize);
+
+INLET_TF_OP(QuantizeAndDequantizeV4Grad,
+            "(gradients: T, input: T, input_min: T, input_max: T) -> (input_backprop: T, "
+            "input_min_backprop: T, input_max_backprop: T) {axis: int = -1}") {
+  const Value x = op.input("input"), gradient = EnsureShapeOf(op, op.input("gradients"), x);
+  const Value inside =
+      op.And(op.Ge(x, Bound(op, "input_min", x)), op.Le(x, Bound(op, "input_max", x)));
+  const Value zeros = op.FullLike(op.input("input_min"), 0);
+  return {op.Mul(gradient, op.Cast(inside, x.dtype())), zeros, zeros};
+}
 
 // What the attributes of QuantizeV2 and Dequantize say about the integers of `dtype`.
 struct Levels {

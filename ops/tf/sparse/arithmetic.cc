@@ -10,11 +10,37 @@ struct Union {
   Value indices, a, b, is_shared, shape;
 };
 
+// The largest of a vector up to each place. Each trip doubles how far back it has looked.
+Value RunningMax(Lowering& op, Value x) {
+  const Values last = op.While(
+      {x, op.Scalar(1, DType::kInt64)},
+      [&](absl::Span<const Value> state) { return op.Lt(state[1], x.dim(0)); },
+      [&](absl::Span<const Value> state) {
+        const Value earlier = op.Max(op.Sub(op.Iota(x.dim(0)), state[1]), 0);
+        return Values{op.Max(state[0], op.Gather(state[0], earlier)), op.Mul(state[1], 2)};
+      });
+  return op.ok() ? EnsureShapeOf(op, last[0], x) : Value();
+}
+
+// TensorFlow merges two lists of indices as if both were sorted. An entry that is not above all
+// those before it thus stays behind the highest of them: 3 1 5 and 1 3 4 give 1 3 1 4 5, where only
+// the threes are joined. So entries group by that highest one, and by how far they are behind it.
+Groups Merge(Lowering& op, Value all, Dim first_count) {
+  const Value ids = GroupRows(op, all).ids, places = op.Iota(all.dim(0));
+  const Value lift = op.Mul(op.Cast(op.Ge(places, first_count), DType::kInt64), all.dim(0));
+  const Value highest = RunningMax(op, op.Add(ids, lift)), row = op.ExpandDims(highest, {0});
+  const Value behind = op.Sub(places, op.Squeeze(op.SearchSorted(row, row, /*right=*/false), {0}));
+  const Groups groups = GroupRows(op, op.Stack({op.Sub(highest, lift), behind}, 1));
+  Check(op, op.Eq(ids, op.Gather(op.Gather(ids, groups.firsts), groups.ids)),
+        "the indices of one operand must be in order, as tf.sparse.reorder leaves them");
+  return groups;
+}
+
 Union ReadUnion(Lowering& op) {
   const Sparse a = ReadSparse(op), b = ReadSparse(op, 3);
   Check(op, op.Eq(a.shape, EnsureShapeOf(op, b.shape, a.shape)), "the two shapes must be equal");
   const Value all = op.Concat({a.indices, b.indices}, 0);
-  const Groups groups = GroupRows(op, all);
+  const Groups groups = Merge(op, all, a.indices.dim(0));
   return {op.Gather(all, groups.firsts),
           SumGroups(op, groups, op.Pad(a.values, {0}, {b.values.dim(0)})),
           SumGroups(op, groups, op.Pad(b.values, {a.values.dim(0)}, {0})),
@@ -25,7 +51,7 @@ Union ReadUnion(Lowering& op) {
 INLET_TF_OP(SparseAdd,
             "(a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, "
             "b_shape: int64, thresh: Treal) -> (sum_indices: int64, sum_values: T, sum_shape: "
-            "int64) # The indices must be in order.") {
+            "int64) # One operand's indices are in order.") {
   const Union both = ReadUnion(op);
   const Value sums = op.Add(both.a, both.b);
   const Value is_large = op.Ge(op.Abs(sums), op.input("thresh", 0));
@@ -36,7 +62,7 @@ INLET_TF_OP(SparseAdd,
 INLET_TF_OP(
     SparseSparseMaximum,
     "(a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: "
-    "int64) -> (output_indices: int64, output_values: T) # The indices must be in order.") {
+    "int64) -> (output_indices: int64, output_values: T) # One operand's indices are in order.") {
   const Union both = ReadUnion(op);
   return {both.indices, op.Max(both.a, both.b)};
 }
@@ -44,7 +70,7 @@ INLET_TF_OP(
 INLET_TF_OP(
     SparseSparseMinimum,
     "(a_indices: int64, a_values: T, a_shape: int64, b_indices: int64, b_values: T, b_shape: "
-    "int64) -> (output_indices: int64, output_values: T) # The indices must be in order.") {
+    "int64) -> (output_indices: int64, output_values: T) # One operand's indices are in order.") {
   const Union both = ReadUnion(op);
   return {both.indices, op.Min(both.a, both.b)};
 }
@@ -52,6 +78,8 @@ INLET_TF_OP(
 // For each of the rows `wanted`, the value of the same row among `indices`, or 0.
 Value ValuesAt(Lowering& op, Value indices, Value values, Value wanted) {
   const Groups groups = GroupRows(op, op.Concat({wanted, indices}, 0));
+  const Value is_given = op.Cast(op.Ge(op.Iota(groups.ids.dim(0)), wanted.dim(0)), DType::kInt64);
+  Check(op, op.Le(SumGroups(op, groups, is_given), 1), "an index must not repeat");
   const Value sums = SumGroups(op, groups, op.Pad(values, {wanted.dim(0)}, {0}));
   return op.Gather(sums, op.Gather(groups.ids, op.Iota(wanted.dim(0))));
 }
@@ -60,6 +88,7 @@ INLET_TF_OP(SparseAddGrad,
             "(backprop_val_grad: T, a_indices: int64, b_indices: int64, sum_indices: int64) -> "
             "(a_val_grad: T, b_val_grad: T)") {
   const Value indices = op.input("sum_indices", 2), gradient = op.input("backprop_val_grad", 1);
+  CheckInOrder(op, indices);
   return {ValuesAt(op, indices, gradient, op.input("a_indices", 2)),
           ValuesAt(op, indices, gradient, op.input("b_indices", 2))};
 }

@@ -35,6 +35,11 @@ Value RowOrder(core::Builder& b, Value rows) {
   return b.EnsureShape(order, {rows.dim(0)});
 }
 
+void CheckInOrder(core::Builder& b, Value rows) {
+  Check(b, b.Eq(RowOrder(b, rows), b.Iota(rows.dim(0))),
+        "the indices must be in order, as tf.sparse.reorder leaves them");
+}
+
 Value InverseOrder(core::Builder& b, Value order) {
   return ScatterRows(b, order, order, b.Iota(order.dim(0)), "replace");
 }

@@ -20,6 +20,8 @@ Sparse ReadSparse(Lowering& op, int first = 0);
 // The order that sorts a vector, or the rows of a matrix. Equals keep their order.
 Value AscendingOrder(core::Builder& b, Value keys);
 Value RowOrder(core::Builder& b, Value rows);
+// Refuses a matrix whose rows descend somewhere.
+void CheckInOrder(core::Builder& b, Value rows);
 // The permutation that undoes `order`.
 Value InverseOrder(core::Builder& b, Value order);
 

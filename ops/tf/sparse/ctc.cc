@@ -86,6 +86,7 @@ INLET_TF_OP(CTCLoss,
   const Frames frames = ReadFrames(op);
   Value labels = AsInt64(op, op.input("labels_values", 1));
   Value rows = op.Gather(op.EnsureShape(op.input("labels_indices"), {labels.dim(0), 2}), 0, 1);
+  CheckInOrder(op, op.input("labels_indices", 2));
   // Blanks, and classes beyond them, may pad the end of a row. They are dropped.
   Value is_kept = op.Lt(labels, frames.logits.dim(2) - 1);
   const Value follows_padding = op.And(is_kept, IsNew(op, op.Cast(is_kept, DType::kInt64)));

@@ -19,8 +19,15 @@ Groups GroupMembers(Lowering& op, Value sets, Value values) {
   return GroupRows(op, op.Concat({sets, op.ExpandDims(KeysOf(op, values), {1})}, 1));
 }
 
+// TensorFlow takes each run of entries for a set or a sequence of its own.
+Sparse ReadRuns(Lowering& op, int first = 0) {
+  const Sparse x = ReadSparse(op, first);
+  CheckInOrder(op, AllButLast(op, x.indices));
+  return x;
+}
+
 Sparse ReadSets(Lowering& op, std::string_view name, int first) {
-  if (!op.has_input(name)) return ReadSparse(op, first);
+  if (!op.has_input(name)) return ReadRuns(op, first);
   const Value dense = op.input(name), shape = op.ShapeOf(dense);
   return CheckedSparse(op, op.NonZero(op.Full(shape, true, DType::kBool)), Flatten(op, dense),
                        shape);
@@ -48,10 +55,9 @@ Results CombineSets(Lowering& op) {
           op.Vector({outer, Longest(op, op.Add(places, 1))})};
 }
 
-#define INLET_SET_RESULTS                                                                      \
-  " -> (result_indices: int64, result_values: T, result_shape: int64) "                        \
-  "{set_operation: string, ~validate_indices: bool = true} # The order of the indices is not " \
-  "validated."
+#define INLET_SET_RESULTS                                               \
+  " -> (result_indices: int64, result_values: T, result_shape: int64) " \
+  "{set_operation: string, ~validate_indices: bool = true} # The sets must be in order."
 INLET_TF_OP_WITH(DenseToDenseSetOperation, "(set1: T, set2: T)" INLET_SET_RESULTS, CombineSets);
 INLET_TF_OP_WITH(
     DenseToSparseSetOperation,
@@ -64,8 +70,8 @@ INLET_TF_OP_WITH(SparseToSparseSetOperation,
 
 INLET_TF_OP(SetSize,
             "(set_indices: int64, set_values: T, set_shape: int64) -> (size: int32) "
-            "{~validate_indices: bool = true} # The order of the indices is not validated.") {
-  const Sparse x = ReadSparse(op);
+            "{~validate_indices: bool = true} # The sets must be in order.") {
+  const Sparse x = ReadRuns(op);
   const Value sets = AllButLast(op, x.indices), firsts = GroupMembers(op, sets, x.values).firsts;
   return op.ScatterNd(op.Full(AllButLast(op, x.shape), 0, DType::kInt32), op.Gather(sets, firsts),
                       op.Full({firsts.dim(0)}, 1, DType::kInt32), "add");
@@ -75,7 +81,7 @@ INLET_TF_OP(EditDistance,
             "(hypothesis_indices: int64, hypothesis_values: T, hypothesis_shape: int64, "
             "truth_indices: int64, truth_values: T, truth_shape: int64) -> (output: float32) "
             "{normalize: bool = true} # The indices must be in order.") {
-  const Sparse a = ReadSparse(op), b = ReadSparse(op, 3);
+  const Sparse a = ReadRuns(op), b = ReadRuns(op, 3);
   const Value shape = AllButLast(op, op.Max(a.shape, EnsureShapeOf(op, b.shape, a.shape)));
   const Value pairs = AllButLast(op, op.Concat({a.indices, b.indices}, 0));
   const Groups groups = GroupRows(op, pairs);

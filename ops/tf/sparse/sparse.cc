@@ -40,10 +40,17 @@ INLET_TF_OP(SparseTensorDenseMatMul,
                      op.Gather(a.indices, outer, 1), op.Mul(scales, rows), "add");
 }
 
+// The dense operand broadcasts to a shape that may be far too large to make.
 Value WithDense(Lowering& op, const OpDef& binary) {
   const Sparse x = ReadSparse(op);
-  return op.Binary(binary, x.values,
-                   op.GatherNd(op.Broadcast(op.input("dense"), x.shape), x.indices));
+  const Value dense = op.input("dense"), sizes = op.ShapeOf(dense);
+  const Dim missing = x.shape.dim(0) - sizes.dim(0);
+  CheckNotNegative(op, op.Materialize(missing), "the number of axes that dense lacks");
+  const Value shape = op.Pad(sizes, {missing}, {0}, 1), repeats = op.Eq(shape, 1);
+  Check(op, op.Or(repeats, op.Eq(shape, x.shape)), "dense must broadcast to sp_shape");
+  Check(op, op.And(op.Ge(x.indices, 0), op.Lt(x.indices, x.shape)), "an index is out of range");
+  const Value places = RowMajorPlaces(op, op.Select(repeats, 0, x.indices), shape);
+  return op.Binary(binary, x.values, op.Gather(Flatten(op, dense), places));
 }
 INLET_TF_OP(SparseDenseCwiseAdd,
             "(sp_indices: int64, sp_values: T, sp_shape: int64, dense: T) -> (output: T)") {

@@ -5,5 +5,6 @@ tf_operator_family(
     deps = [
         "//ops/tf:internal",
         "//ops/tf/idioms",
+        "//ops/tf/sparse",
     ],
 )

@@ -29,7 +29,8 @@ INLET_TF_OP_WITH(
 
 INLET_TF_OP_WITH(
     TRTEngineOp,
-    "(in_tensor: InT) -> (out_tensor: OutT) {~serialized_segment: string, segment_func: func, InT: "
+    "(in_tensor: InT) -> (out_tensor: OutT) {~serialized_segment: string, segment_func: func = '', "
+    "InT: "
     "list(type), OutT: list(type), ~input_shapes: list(shape) = [], ~output_shapes: list(shape) = "
     "[], ~max_cached_engines_count: int = 1, ~max_batch_size: int = 1, ~workspace_size_bytes: int, "
     "~precision_mode: string, ~calibration_data: string = '', ~use_calibration: bool = true, "

@@ -3,6 +3,7 @@
 #include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/signature.h"
+#include "ops/tf/sparse/components.h"
 #include "ops/tf/store.h"
 
 namespace inlet::tf {
@@ -55,10 +56,6 @@ INLET_TF_OP(OptionalGetValue,
 // map_fn passes the rows of a ragged tensor as variants. Their components are the lengths of the
 // rows along each ragged axis, and then the values: unlike splits, lengths can be cut and joined.
 
-Value Differences(Lowering& op, Value splits) {
-  return op.Sub(op.SliceAxis(splits, 0, 1, core::kToEnd), op.SliceAxis(splits, 0, 0, -1));
-}
-
 INLET_TF_OP(RaggedTensorToVariant,
             "(rt_nested_splits: RAGGED_RANK * Tsplits, rt_dense_values: Tvalues) -> "
             "(encoded_ragged: variant) {Tsplits: type = int64, batched_input: bool} # Only for "
@@ -66,7 +63,7 @@ INLET_TF_OP(RaggedTensorToVariant,
   Values splits = op.inputs("rt_nested_splits"), components;
   for (Value& each : splits) {
     each = AsInt64(op, op.EnsureRank(each, 1));
-    components.push_back(Differences(op, each));
+    components.push_back(LengthsOfSplits(op, each));
   }
   components.push_back(op.input("rt_dense_values"));
   if (!op.attr("batched_input").b()) return MakeObject(BundleOf(op, components));
@@ -82,7 +79,7 @@ INLET_TF_OP(RaggedTensorToVariant,
   for (int i = 1; i < std::ssize(components); ++i) {
     const Value x = components[i];
     bundle.parts[{i - 1, x.dtype(), x.rank()}] =
-        ListBuilder(op).Split(Type(x.dtype()), x, Differences(op, bounds));
+        ListBuilder(op).Split(Type(x.dtype()), x, LengthsOfSplits(op, bounds));
     if (i < std::ssize(splits)) bounds = op.Gather(splits[i], bounds);
   }
   return MakeObject(bundle);
@@ -113,7 +110,7 @@ INLET_TF_OP(RaggedTensorFromVariant,
     results.push_back(joined);
   }
   for (int i = 0; i + 1 < op.result_count(); ++i) {
-    results[i] = op.Cast(op.Cumulate("sum", op.Pad(results[i], {1}, {0}), 0), op.result_dtype());
+    results[i] = op.Cast(SplitsOfLengths(op, results[i]), op.result_dtype());
   }
   return results;
 }

@@ -33,7 +33,7 @@ class DimensionNumbers {
   std::array<Ints, 16> fields_;
 };
 
-// The fields of the three messages.
+// The fields of the messages. A scatter has those of a gather.
 constexpr int kFilterInput = 3, kFilterOutput = 4, kFilterSpace = 6, kInputBatch = 7,
               kInputFeature = 8, kOutputBatch = 9, kOutputFeature = 10, kInputSpace = 11,
               kOutputSpace = 12;
@@ -229,21 +229,26 @@ INLET_TF_OP_WITH(XlaDotV2,
                  "string, ~precision_config: string}",
                  LowerXlaDot);
 
+// The input `name`, with the vectors that place the slices along its last axis.
+Value StartVectors(Lowering& op, const DimensionNumbers& axes, std::string_view name) {
+  if (!axes.List(kBatching).empty()) return op.Unsupported("a batching dimension");
+  const Value starts = AsInt64(op, op.input(name));
+  const int64_t axis = axes.One(kIndexVector)[0];
+  return EnsureSize(
+      op, axis == op.Rank(starts) ? op.ExpandDims(starts, {-1}) : op.MoveAxis(starts, axis, -1), -1,
+      axes.List(kIndexed).size());
+}
+
 // Each vector of start_indices places a slice. gather_nd reads the axes that those vectors index,
 // and a plain slice cuts the others.
 INLET_TF_OP(XlaGather,
             "(operand: T, start_indices: Tindices, slice_sizes: Tindices) -> (output: T) "
             "{dimension_numbers: string, ~indices_are_sorted: bool} # No batching dimensions.") {
   const DimensionNumbers axes(op);
-  if (!axes.List(kBatching).empty()) return op.Unsupported("a batching dimension");
   Value x = EnsureAxisPerRow(op, op.input("operand"), op.input("slice_sizes"));
-  Value starts = AsInt64(op, op.input("start_indices"));
+  const Value starts = StartVectors(op, axes, "start_indices");
   const int rank = op.Rank(x), count = static_cast<int>(axes.List(kIndexed).size());
   const Values sizes = AsIndices(op, op.input("slice_sizes"), rank);
-  starts = axes.One(kIndexVector)[0] == op.Rank(starts)
-               ? op.ExpandDims(starts, {-1})
-               : op.MoveAxis(starts, axes.One(kIndexVector)[0], -1);
-  starts = EnsureSize(op, starts, -1, count);
   const Ints indexed = axes.List(kIndexed), others = OtherAxes(op, indexed, rank);
   if (!op.ok()) return {};
   for (const int64_t axis : others) x = op.SliceAxis(x, axis, 0, sizes[axis]);
@@ -268,6 +273,110 @@ INLET_TF_OP(XlaGather,
   const Value kept = op.Squeeze(Place(op, slices, places), collapsed);
   const Ints& offsets = axes.List(kOffsets);
   return Place(op, kept, Chain(OtherAxes(op, offsets, op.Rank(kept)), offsets));
+}
+
+// What the function of a reduction or a scatter does with its two arguments.
+struct Combiner {
+  std::string_view name;  // The importer puts this in place of the function's own name.
+  const OpDef* binary;
+  core::ReduceKind reduce;
+  core::Combine scatter;
+};
+
+Combiner ReadCombiner(Lowering& op, std::string_view attribute) {
+  using core::Combine, core::ReduceKind;
+  constexpr Combiner kCombiners[] = {{"AddV2", &core::kAdd, ReduceKind::kSum, Combine::kAdd},
+                                     {"Add", &core::kAdd, ReduceKind::kSum, Combine::kAdd},
+                                     {"Mul", &core::kMul, ReduceKind::kProd, Combine::kMul},
+                                     {"Maximum", &core::kMax, ReduceKind::kMax, Combine::kMax},
+                                     {"Minimum", &core::kMin, ReduceKind::kMin, Combine::kMin},
+                                     {"LogicalOr", &core::kOr, ReduceKind::kAny, Combine::kMax},
+                                     {"LogicalAnd", &core::kAnd, ReduceKind::kAll, Combine::kMin}};
+  for (const Combiner& combiner : kCombiners) {
+    if (combiner.name == op.attr(attribute).s()) return combiner;
+  }
+  op.Unsupported("a function other than one sum, product, minimum, maximum or logical operator");
+  return kCombiners[0];
+}
+
+#define INLET_ONE_OPERATOR " # The function is one sum, product, minimum or maximum."
+
+INLET_TF_OP(XlaReduce,
+            "(input: T, init_value: T) -> (output: T) {dimensions_to_reduce: list(int), reducer: "
+            "func}" INLET_ONE_OPERATOR) {
+  const Combiner combiner = ReadCombiner(op, "reducer");
+  const Value x =
+      op.Reduce(combiner.reduce, op.input("input"), op.attr("dimensions_to_reduce").ints());
+  return op.Binary(*combiner.binary, x, op.input("init_value", 0));
+}
+
+// These reductions can take one axis of the window after the other.
+INLET_TF_OP(XlaReduceWindow,
+            "(input: T, init_value: T, window_dimensions: Tindices, window_strides: Tindices, "
+            "base_dilations: Tindices, window_dilations: Tindices, padding: Tindices) -> (output: "
+            "T) {computation: func}" INLET_ONE_OPERATOR " The window is constant.") {
+  const Combiner combiner = ReadCombiner(op, "computation");
+  Value x = EnsureAxisPerRow(op, op.input("input"), op.input("window_dimensions"));
+  const int rank = op.Rank(x);
+  const Ints taps = ConstantList(op, "window_dimensions", rank);
+  const Ints strides = ConstantList(op, "window_strides", rank);
+  const Ints spread = ConstantList(op, "base_dilations", rank);
+  const Ints dilations = ConstantList(op, "window_dilations", rank);
+  const Ints pads = ConstantList(op, "padding", 2 * rank);
+  const Value neutral = op.ReduceAll(combiner.reduce, op.Full({0}, 0, op.result_dtype()));
+  for (int axis = 0; axis < rank; ++axis) {
+    if (!op.Require(std::min({taps[axis], strides[axis], spread[axis], dilations[axis]}) >= 1,
+                    "the window's sizes, strides and dilations must be positive")) {
+      return {};
+    }
+    x = PadAxis(op, x, axis, pads[2 * static_cast<size_t>(axis)], pads[2 * axis + 1],
+                spread[axis] - 1, neutral);
+    if (taps[axis] == 1 && strides[axis] == 1) continue;
+    const Dim extent = Dim(taps[axis] - 1) * dilations[axis] + 1;
+    const Dim count = Max(FloorDiv(x.dim(axis) - extent + strides[axis], strides[axis]), 0);
+    const Value places = op.Add(op.Mul(RampColumn(op, count), strides[axis]),
+                                op.Mul(op.Iota(taps[axis]), dilations[axis]));
+    x = op.Reduce(combiner.reduce, op.Gather(x, places, axis), {axis + 1});
+  }
+  return op.Binary(*combiner.binary, x, op.input("init_value", 0));
+}
+
+// Each vector of scatter_indices places a window of updates. One that reaches outside is left out.
+INLET_TF_OP(
+    XlaScatter,
+    "(operand: T, scatter_indices: Tindices, updates: T) -> (output: T) "
+    "{update_computation: func, dimension_numbers: string, ~indices_are_sorted: bool} # The "
+    "function replaces, or is one sum, product, minimum or maximum. No batching dimensions.") {
+  const DimensionNumbers axes(op);
+  const core::Combine combine = op.attr("update_computation").s() == "second"
+                                    ? core::Combine::kReplace
+                                    : ReadCombiner(op, "update_computation").scatter;
+  const Value x = op.input("operand");
+  Value starts = StartVectors(op, axes, "scatter_indices"), updates = op.input("updates");
+  const Ints &offsets = axes.List(kOffsets), &indexed = axes.List(kIndexed);
+  const Ints spanned = OtherAxes(op, axes.List(kCollapsed), op.Rank(x));
+  OtherAxes(op, indexed, x.rank());
+  const Dims batch = DimsOf(starts, 0, starts.rank() - 1);
+  updates = op.Transpose(updates, Chain(OtherAxes(op, offsets, op.Rank(updates)), offsets));
+  updates = op.EnsureShape(updates, Joined({batch, Dims(spanned.size(), -1)}));
+  if (!op.ok()) return {};
+  Dims window(x.rank(), 1);
+  for (size_t i = 0; i < spanned.size(); ++i) {
+    window[spanned[i]] = updates.dim(static_cast<int>(batch.size() + i));
+  }
+  const Value room = op.Sub(op.ShapeOf(x), op.Vector(window)), strides = Strides(op, op.ShapeOf(x));
+  CheckNotNegative(op, room, "the room beside the window");
+  starts = op.Reshape(starts, {Product(batch), indexed.size()});
+  const Value fits = op.And(op.Ge(starts, 0), op.Le(starts, op.Gather(room, op.Vector(indexed))));
+  const Value kept = Positions(op, op.Reduce("all", fits, {1}));
+  Value places = op.Reduce(
+      "sum", op.Mul(op.Gather(starts, kept), op.Gather(strides, op.Vector(indexed))), {1});
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    places = op.Add(op.ExpandDims(places, {-1}),
+                    op.Mul(op.Iota(window[axis]), op.Gather(strides, axis)));
+  }
+  updates = op.Gather(op.Reshape(updates, Joined({{Product(batch)}, window})), kept);
+  return op.Reshape(ScatterRows(op, Flatten(op, x), places, updates, combine), x.dims());
 }
 
 INLET_TF_OP(

@@ -154,5 +154,13 @@ def as_engine(definition: Any) -> None:
     node.attr["workspace_size_bytes"].i = 1024
 
 
+def as_old_engine(definition: Any) -> None:
+    as_engine(definition)
+    (node,) = (node for node in definition.node if node.op == "TRTEngineOp")
+    node.attr["segment_funcdef_name"].s = node.attr["segment_func"].func.name.encode()
+    del node.attr["segment_func"]
+
+
+graph("TRTEngineOp.old", lambda x: negated(x)(x), noise(2), rewrite=as_old_engine)
 graph("BatchFunction", batched, noise(2))
 graph("TRTEngineOp", lambda x: negated(x)(x), noise(2), rewrite=as_engine)

@@ -165,3 +165,35 @@ graph(
     noise(2),
     like=lambda x: x,
 )
+
+STEPS = [[-7.0, -1.3, 0], [0.5, 2.2, 9]]
+case("FakeQuantWithMinMaxArgsGradient", noise(2, 3), STEPS, min=-1.25, max=2, num_bits=3)
+case("FakeQuantWithMinMaxVarsGradient", noise(2, 3), STEPS, fed(-1.1), fed(3.0), narrow_range=True)
+case("FakeQuantWithMinMaxVarsPerChannelGradient", noise(2, 3), STEPS, [-2.0, 0, 1], [1.0, 0, 4])
+case("QuantizeAndDequantizeV4Grad", noise(2, 3), STEPS, fed(-1.3), fed(2.0))
+case("QuantizeAndDequantizeV4Grad.rows", noise(2, 3), STEPS, [-2.0, 0], [1.0, 4], axis=0)
+each(
+    "SparseSegmentSumGradV2 SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2",
+    noise(2, 2),
+    [4, 1, 4, 2],
+    [0, 0, 1, 1],
+    6,
+)
+gradient(
+    "ScaleAndTranslateGrad",
+    lambda x: tf.image.resize(x, [2, 6], "lanczos3", antialias=True),
+    noise(1, 5, 4, 1),
+)
+gradient(
+    "Dilation2DBackpropInput",
+    lambda x: op.Dilation2D(
+        x,
+        iota(2, 2, 2, dtype=np.float32) / 9,
+        strides=[1, 2, 1, 1],
+        rates=[1, 1, 2, 1],
+        padding="SAME",
+    ),
+    noise(1, 3, 4, 2),
+)
+gradient("SelfAdjointEigV2.gradient", lambda x: tf.linalg.eigvalsh(x), fed(noise(3, 3)))
+gradient("Svd.gradient", lambda x: tf.linalg.svd(x, compute_uv=False), fed(noise(3, 2)))

@@ -14,3 +14,7 @@ each("Igamma Igammac", [[0.5], [7], [-1]], [0, 0.4, 6, 20])
 case("Betainc", noise(4, low=0.3, high=8), 2.5, [0, 0.2, 0.9, 1])
 case("Zeta", [1.5, 3, 2, 0.5], [1, 0.7, -2.5, 1])
 case("Polygamma", [[0.0], [1], [3]], [0.9, 4])
+WIDE = [0, 1e-6, -0.3, 0.4, 0.7, 2.5, 3.3, 3.5, -5.9, 6.1, 39, 41, NAN]
+each("Dawsn FresnelCos FresnelSin Spence", typed(np.float64, WIDE))
+case("Expint", [0, 1e-6, -0.3, 0.7, 6])
+case("Expint.large", [39.0, 41])

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from cases import apply, case, const, fed, iota, noise, typed
+from cases import INF, apply, case, const, fed, graph, iota, noise, typed
 from tensorflow.compiler.xla import xla_data_pb2
 
 
@@ -128,4 +128,80 @@ case(
     Tout=[tf.float32],
     like=lambda xs: xs,
     refused="a compiled StableHLO program",
+)
+
+
+def combining(name: str, key: str, function: Any, *operands: Any, **attributes: Any) -> None:
+    """A case whose attribute `key` is a function of two scalars."""
+    refused = attributes.pop("refused", "")
+
+    def build(*xs: Any) -> Any:
+        scalar = tf.TensorSpec([], xs[0].dtype)
+        traced = tf.function(function).get_concrete_function(scalar, scalar)
+        return apply(name.split(".")[0], *xs, **attributes, **{key: traced})
+
+    def like(*xs: Any) -> Any:
+        return tf.function(lambda: build(*xs), jit_compile=True)()
+
+    graph(name, build, *operands, like=like, refused=refused)
+
+
+def window(name: str, function: Any, x: Any, start: Any, *lists: Any) -> None:
+    combining(f"XlaReduceWindow.{name}", "computation", function, x, start, *constants(*lists))
+
+
+ONES = [1, 1]
+window(
+    "max",
+    lambda a, b: tf.maximum(a, b),
+    noise(4, 5),
+    -INF,
+    [2, 3],
+    [1, 2],
+    ONES,
+    ONES,
+    [[0, 0], ONES],
+)
+window("sum", lambda a, b: b + a, iota(3, 4), 0, [2, 2], [2, 1], [2, 1], [1, 2], [[1, 0], [-1, 2]])
+window("too_large", lambda a, b: a * b, noise(2, 2), 1.0, [1, 5], ONES, ONES, ONES, [[0, 0]] * 2)
+combining(
+    "XlaReduce", "reducer", lambda a, b: tf.minimum(a, b), iota(2, 3), 2, dimensions_to_reduce=[0]
+)
+combining(
+    "XlaReduce.square",
+    "reducer",
+    lambda a, b: a * a,
+    iota(2),
+    2,
+    dimensions_to_reduce=[0],
+    refused="a function other than",
+)
+
+
+def scatter(name: str, function: Any, *operands: Any, **fields: Any) -> None:
+    attributes = {"dimension_numbers": numbers("Scatter", **fields), "indices_are_sorted": False}
+    combining(f"XlaScatter.{name}", "update_computation", function, *operands, **attributes)
+
+
+scatter(
+    "rows",
+    lambda a, b: a + b,
+    iota(3, 2),
+    [2, 9, 2, -1],
+    iota(4, 2),
+    update_window_dims=[1],
+    inserted_window_dims=[0],
+    scatter_dims_to_operand_dims=[0],
+    index_vector_dim=1,
+)
+scatter(
+    "windows",
+    lambda a, b: b,
+    iota(3, 2, 4),
+    [[1, 3], [1, 0]],
+    -iota(2, 2, 2),
+    update_window_dims=[0, 2],
+    inserted_window_dims=[1],
+    scatter_dims_to_operand_dims=[2, 0],
+    index_vector_dim=0,
 )
