@@ -39,20 +39,37 @@ INLET_TF_OP(ResizeBicubic,
   return Resize(op, "cubic");
 }
 
-// Resizing an axis multiplies it by a matrix: the resized identity. This applies the transposes,
-// by their entries that are not zero, so that a NaN reaches only its neighbours.
-Value ResizeBackwards(Lowering& op, Choice<core::ResizeMethod> method, Value sizes) {
+// Each element along an axis of the result is a weighted sum. Both are [elements, terms].
+struct WeightedSums {
+  Value indices, weights;
+};
+
+// Gives each of `size` elements along an axis its share of the gradients of those sums.
+Value SpreadSums(Lowering& op, Value gradient, int axis, Dim size, const WeightedSums& sums) {
+  const Value rows = op.MoveAxis(gradient, axis, 0);
+  const Value weight = AppendAxes(op, op.Cast(sums.weights, rows.dtype()), 5);
+  // A NaN stays away from the elements that have no part in its sum.
+  const Value terms = op.Select(op.Eq(weight, 0), 0, op.Mul(op.ExpandDims(rows, {1}), weight));
+  const Value zeros = op.Full(Joined({{size}, DimsOf(rows, 1)}), 0, rows.dtype());
+  const Value sources = op.Clamp(op.Cast(sums.indices, DType::kInt64), 0, size - 1);
+  return op.MoveAxis(ScatterRows(op, zeros, sources, terms, "add"), 0, axis);
+}
+
+// A sum reads only the elements within `reach` of the nearest one, and their indices leave distinct
+// remainders. Resizing a mark on all elements of one remainder thus shows the weight of that term.
+Value ResizeBackwards(Lowering& op, Choice<core::ResizeMethod> method, int reach, Value sizes) {
   Value x = op.Cast(op.input("grads", 4), WorkingDType(op.result_dtype()));
+  const int count = 2 * reach + 1;
   for (int axis = 1; axis <= 2; ++axis) {
-    const Value indices = op.Iota(op.Gather(sizes, axis - 1));
-    const Value identity = op.Cast(op.Eq(op.ExpandDims(indices, {0, 2, 3}), indices), kFloat);
-    const Value resized = op.Resize(identity, {x.dim(axis), 1}, method, ReadCoordinates(op));
-    const Value matrix = op.Cast(op.Squeeze(resized, {0, 2}), x.dtype());
-    const Value pairs = op.NonZero(op.Ne(matrix, 0));
-    const Value rows = op.Gather(op.MoveAxis(x, axis, 0), op.Gather(pairs, 0, 1));
-    const Value terms = op.Mul(rows, AppendAxes(op, op.GatherNd(matrix, pairs), 4));
-    const Value zeros = op.Full(Joined({{indices.dim(0)}, DimsOf(rows, 1)}), 0, x.dtype());
-    x = op.MoveAxis(ScatterRows(op, zeros, op.Gather(pairs, 1, 1), terms, "add"), 0, axis);
+    const auto resize = [&](Value columns, Choice<core::ResizeMethod> how) {
+      const Value image = op.ExpandDims(columns, {0, 2});
+      return op.Squeeze(op.Resize(image, {x.dim(axis), 1}, how, ReadCoordinates(op)), {0, 2});
+    };
+    const Value all = RampColumn(op, op.Gather(sizes, axis - 1));
+    const Value marks = op.Cast(op.Eq(op.Mod(all, count), op.Iota(count)), kFloat);
+    const Value indices = op.Add(resize(all, "nearest"), op.Sub(op.Iota(count), reach));
+    const Value weights = op.Gather(resize(marks, method), op.Mod(indices, count), 1, 1);
+    x = SpreadSums(op, x, axis, all.dim(0), {indices, weights});
   }
   return op.Cast(x, op.result_dtype());
 }
@@ -60,7 +77,7 @@ Value ResizeBackwards(Lowering& op, Choice<core::ResizeMethod> method, Value siz
 INLET_TF_OP(ResizeNearestNeighborGrad,
             "(grads: T, size: int32) -> (output: T) {align_corners: bool = false, "
             "half_pixel_centers: bool = false}") {
-  return ResizeBackwards(op, "nearest", op.EnsureShape(op.input("size"), {2}));
+  return ResizeBackwards(op, "nearest", 0, op.EnsureShape(op.input("size"), {2}));
 }
 
 constexpr std::string_view kResizeGradient =
@@ -68,17 +85,12 @@ constexpr std::string_view kResizeGradient =
     "half_pixel_centers: bool = false}";
 
 INLET_TF_OP(ResizeBilinearGrad, kResizeGradient) {
-  return ResizeBackwards(op, "linear", op.Vector(DimsOf(op.input("original_image", 4), 1, 3)));
+  return ResizeBackwards(op, "linear", 1, op.Vector(DimsOf(op.input("original_image", 4), 1, 3)));
 }
 
 INLET_TF_OP(ResizeBicubicGrad, kResizeGradient) {
-  return ResizeBackwards(op, "cubic", op.Vector(DimsOf(op.input("original_image", 4), 1, 3)));
+  return ResizeBackwards(op, "cubic", 2, op.Vector(DimsOf(op.input("original_image", 4), 1, 3)));
 }
-
-// Each element along an axis of the result is a weighted sum. Both are float32 [elements, terms].
-struct WeightedSums {
-  Value indices, weights;
-};
 
 // Resizes the height and then the width of the input `images` to the input `size`. `terms` gets 0
 // or 1, and the old and the new size. An index past the end stands for the last element.
@@ -175,13 +187,8 @@ INLET_TF_OP(ScaleAndTranslateGrad,
   Value x = op.input("grads", 4);
   for (int axis = 1; axis <= 2; ++axis) {
     const Dim size = op.input("original_image", 4).dim(axis);
-    const auto [indices, weights] =
-        KernelTerms(op, axis - 1, op.Scalar(size, kFloat), op.Materialize(x.dim(axis)));
-    const Value rows = op.MoveAxis(x, axis, 0), weight = AppendAxes(op, weights, 5);
-    const Value terms = op.Select(op.Eq(weight, 0), 0, op.Mul(op.ExpandDims(rows, {1}), weight));
-    const Value zeros = op.Full(Joined({{size}, DimsOf(rows, 1)}), 0, kFloat);
-    const Value sources = op.Min(op.Cast(indices, DType::kInt64), size - 1);
-    x = op.MoveAxis(ScatterRows(op, zeros, sources, terms, "add"), 0, axis);
+    const Value from = op.Scalar(size, kFloat), count = op.Materialize(x.dim(axis));
+    x = SpreadSums(op, x, axis, size, KernelTerms(op, axis - 1, from, count));
   }
   return x;
 }

@@ -197,3 +197,8 @@ gradient(
 )
 gradient("SelfAdjointEigV2.gradient", lambda x: tf.linalg.eigvalsh(x), fed(noise(3, 3)))
 gradient("Svd.gradient", lambda x: tf.linalg.svd(x, compute_uv=False), fed(noise(3, 2)))
+graph(
+    "ResizeNearestNeighborGrad.long",
+    lambda x: op.ResizeNearestNeighborGrad(x, [150_000, 1])[:, ::50_000],
+    noise(1, 3, 1, 1),
+)
