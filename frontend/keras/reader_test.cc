@@ -220,6 +220,12 @@ TEST(KerasReader, LimitsWhatWrappersCopy) {
   EXPECT_THAT(ErrorOf(frontend.LoadBytes(Sequential({layer}))), HasSubstr("past the limit"));
 }
 
+TEST(KerasReader, GivesTheNumericPartOfARecurrentModelOfText) {
+  const ModuleOr module = Frontend({.part = Part::kNumeric}).Load(PathOf("sentiment.keras3.keras"));
+  ASSERT_TRUE(module.ok()) << module.status();
+  EXPECT_THAT(ToText(**module), AllOf(HasSubstr("\"gru\""), testing::Not(HasSubstr("string"))));
+}
+
 TEST(KerasReader, BuildsCompositesForSequences) {
   EXPECT_THAT(ToText(*Frontend().Load(PathOf("stateful.keras3.keras")).value()),
               AllOf(HasSubstr("\"lstm\""), HasSubstr("\"gru\"")));

@@ -85,6 +85,20 @@ absl::Status MoveLookupsOut(Node& loop) {
   return absl::OkStatus();
 }
 
+// A body that only reads the size of a batch of strings needs no host, once that is done before it.
+void MoveShapesOut(Node& owner) {
+  std::vector<Node*> shapes;
+  for (Region* region : owner.regions()) {
+    region->Walk([&](Node& inner) {
+      if (inner.Is(core::kShape) && inner.operand(0).dtype() == DType::kString &&
+          &inner.operand(0).node()->parent() == &owner.parent()) {
+        shapes.push_back(&inner);
+      }
+    });
+  }
+  for (Node* shape : shapes) shape->MoveTo(owner.parent(), &owner);
+}
+
 class Splitter {
  public:
   explicit Splitter(const Module& module) : module_(module), facts_(module.node_id_limit()) {
@@ -379,6 +393,7 @@ absl::StatusOr<std::unique_ptr<Module>> SelectPart(const Module& module, Part pa
   if (part == Part::kWhole) return copy;
   for (Node& node : copy->main()) {
     if (node.Is(core::kWhile)) INLET_RETURN_IF_ERROR(MoveLookupsOut(node));
+    MoveShapesOut(node);
   }
   return Splitter(*copy).Select(part);
 }

@@ -33,10 +33,6 @@ Value TokenVector(Lowering& op, const Tokens& tokens, DType dtype) {
   return op.Const(Tensor::FromInts(dtype, {std::ssize(tokens)}, integers));
 }
 
-Value TokenScalar(Lowering& op, const Json& token, DType dtype) {
-  return op.Reshape(TokenVector(op, {TextOf(token)}, dtype), Dims());
-}
-
 // The layer's dtype in Keras 2, which puts another in place of one that does not suit the mode.
 DType EncodedDType(Lowering& op) {
   const DType dtype = op.layer().ComputeDType();
@@ -164,41 +160,44 @@ Vocabulary ReadVocabulary(Lowering& op, Vocabulary vocabulary) {
   return vocabulary;
 }
 
-Value TokenIds(Lowering& op, const Vocabulary& vocabulary) {
-  return op.Const(Tensor::FromInts(kId, {std::ssize(vocabulary.tokens)},
-                                   Sequence(vocabulary.first_id(), vocabulary.size())));
+struct Table {
+  Value tokens, ids;
+};
+
+// The mask has the id 0, or -1 in a mode that has none for it.
+Table TableOf(Lowering& op, const Vocabulary& vocabulary) {
+  Tokens tokens = vocabulary.tokens;
+  Ints ids = Sequence(vocabulary.first_id(), vocabulary.size());
+  if (!vocabulary.mask.is_null()) {
+    tokens.push_back(TextOf(vocabulary.mask));
+    ids.push_back(vocabulary.first_unknown - 1);
+  }
+  return {TokenVector(op, tokens, vocabulary.dtype),
+          op.Const(Tensor::FromInts(kId, {std::ssize(ids)}, ids))};
 }
 
-// A masked token gives 0, or -1 in a mode that has no id for it.
 Value ToIds(Lowering& op, const Vocabulary& vocabulary, Value x) {
+  constexpr int64_t kMissing = -2;
   const int64_t spare = vocabulary.unknown_count;
-  Value ids =
-      op.Apply1(host::kLookup,
-                {x, TokenVector(op, vocabulary.tokens, vocabulary.dtype), TokenIds(op, vocabulary),
-                 op.Scalar(spare == 1 ? vocabulary.first_unknown : -1, kId)});
-  const Value is_masked = vocabulary.mask.is_null()
-                              ? Value()
-                              : op.Eq(x, TokenScalar(op, vocabulary.mask, vocabulary.dtype));
+  const Table table = TableOf(op, vocabulary);
+  const Value fallback = op.Scalar(spare == 1 ? vocabulary.first_unknown : kMissing, kId);
+  const Value ids = op.Apply1(host::kLookup, {x, table.tokens, table.ids, fallback});
   if (spare == 0) {
-    const Value is_known = op.Ge(ids, 0);
-    op.Assert(op.ReduceAll("all", is_masked ? op.Or(is_known, is_masked) : is_known),
+    op.Assert(op.ReduceAll("all", op.Ne(ids, kMissing)),
               "an input is not in the vocabulary, and num_oov_indices is 0");
-  } else if (spare > 1) {
-    const bool is_hashed =
-        x.dtype() == kText || op.choice("oov_method", {"floormod", "farmhash"}) == "farmhash";
-    const Value bin = is_hashed ? HashToBins(op, x, spare) : op.Cast(op.Mod(x, spare), kId);
-    ids = op.Select(op.Lt(ids, 0), op.Add(bin, vocabulary.first_unknown), ids);
   }
-  return is_masked ? op.Select(is_masked, vocabulary.first_unknown - 1, ids) : ids;
+  if (spare <= 1) return ids;
+  const bool is_hashed =
+      x.dtype() == kText || op.choice("oov_method", {"floormod", "farmhash"}) == "farmhash";
+  const Value bin = is_hashed ? HashToBins(op, x, spare) : op.Cast(op.Mod(x, spare), kId);
+  return op.Select(op.Eq(ids, kMissing), op.Add(bin, vocabulary.first_unknown), ids);
 }
 
 Value ToTokens(Lowering& op, const Vocabulary& vocabulary, Value ids) {
-  const DType dtype = vocabulary.dtype;
-  const Value tokens = op.Apply1(
-      host::kLookup, {ids, TokenIds(op, vocabulary), TokenVector(op, vocabulary.tokens, dtype),
-                      TokenScalar(op, vocabulary.unknown, dtype)});
-  if (vocabulary.mask.is_null()) return tokens;
-  return op.Select(op.Eq(ids, 0), TokenScalar(op, vocabulary.mask, dtype), tokens);
+  const Table table = TableOf(op, vocabulary);
+  const Value fallback =
+      op.Reshape(TokenVector(op, {TextOf(vocabulary.unknown)}, vocabulary.dtype), Dims());
+  return op.Apply1(host::kLookup, {ids, table.ids, table.tokens, fallback});
 }
 
 int64_t DepthOf(Lowering& op, const Vocabulary& vocabulary) {

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from keras_cases.kit import Kit, case, each
+from keras_cases.kit import Kit, case, chain, each
 
 TEXTS = ["The cat, the DOG!", "", "a  bird's\tcat é", "dog"]
 
@@ -76,3 +76,9 @@ def texts(k: Kit, L: Any) -> Any:
         L.TextVectorization(split=None, ngrams=2, output_sequence_length=6, **known),
         L.TextVectorization(split=None, standardize=None, output_mode="count", **known),
     )
+
+
+@case(two="")
+def sentiment(k: Kit, L: Any) -> Any:
+    ids = adapted(L.TextVectorization(max_tokens=5), np.array(TEXTS))
+    return chain(k.feed(np.array(TEXTS, object)), ids, L.Embedding(5, 2, mask_zero=True), L.GRU(2))
