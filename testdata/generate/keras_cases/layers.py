@@ -172,7 +172,7 @@ def masks(k: Kit, L: Any) -> Any:
     masked = [merge()([x, other]) for merge in merges for other in [y, plain]]
     masked += each(x, L.Dropout(0.5), L.TimeDistributed(L.Dense(1)), L.Identity(), L.Rescaling(2))
     masked += [L.RandomContrast(0.5)(x)]
-    masked += [L.Masking(1.0)(k.feed(np.float32([[[1, 1], [1, 2]], [[3, 4], [1, 1]]])))]
+    masked += [L.Masking(1.0)(k.feed(np.array([[[1, 1], [1, 2]], [[3, 4], [1, 1]]], np.float32)))]
     pool = L.GlobalAveragePooling1D()
     allowed = k.feed(np.array([[True, False, True], [False, False, False]]))
     return [*map(pool, masked), L.Softmax()(k.x(3), mask=allowed)]

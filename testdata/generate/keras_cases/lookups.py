@@ -16,8 +16,8 @@ def adapted(layer: Any, data: Any) -> Any:
 @case(two="keras")
 def integer_lookups(k: Kit, L: Any) -> Any:
     lookup, known = L.IntegerLookup, [12, -4, 2**40, 7]
-    x = k.feed(np.int64([[7, 0, 12, -5], [2**40, -4, -4, 8]]))
-    seen = np.int64([[7, 7, 8], [12, 7, 7]])
+    x = k.feed(np.array([[7, 0, 12, -5], [2**40, -4, -4, 8]], np.int64))
+    seen = np.array([[7, 7, 8], [12, 7, 7]], np.int64)
     shared = adapted(lookup(mask_token=0), seen)
     inner = k.keras.Sequential([k.keras.Input([4], dtype="int64"), shared])
     return [
@@ -25,7 +25,9 @@ def integer_lookups(k: Kit, L: Any) -> Any:
         lookup(7, 2, 0, vocabulary=known, output_mode="count", pad_to_max_tokens=True)(x),
         lookup(vocabulary=known, idf_weights=[1.0, 2.0, 3.0, 6.0], output_mode="tf_idf")(x),
         adapted(lookup(output_mode="tf_idf"), seen)(x),
-        lookup(None, 0, vocabulary=known, output_mode="one_hot")(k.feed(np.int32([[7], [12]]))),
+        lookup(None, 0, vocabulary=known, output_mode="one_hot")(
+            k.feed(np.array([[7], [12]], np.int32))
+        ),
         lookup(mask_token=9, vocabulary=known, invert=True)(k.x(5, low=0, high=7, dtype="int64")),
     ]
 

@@ -37,7 +37,11 @@ def operations(k: Kit, L: Any) -> Any:
             ops.top_k(y, 1),
         ],
         [ops.where(y > 0, y, 2), ops.cast(y, "int32"), ids / 2, ids * 0.5, ids + x, ops.sum(y > 0)],
-        [x * np.float32([1, 2]), ops.matmul(y, np.float32([1, 2])), ops.argmax(cube)],
+        [
+            x * np.array([1, 2], np.float32),
+            ops.matmul(y, np.array([1, 2], np.float32)),
+            ops.argmax(cube),
+        ],
         [ops.einsum("bi,bj->bij", x, y), cube[:, -1, None, ::-1, 1:3], ops.reshape(x, [-1])],
         [ops.squeeze(ops.expand_dims(x, 1)), ops.transpose(x), ops.swapaxes(x, 0, 1)],
         [ops.moveaxis(cube, 1, 3), ops.concatenate([x, y], 1), ops.stack([x, y], -1)],
@@ -45,7 +49,7 @@ def operations(k: Kit, L: Any) -> Any:
         [ops.tile(x, [2]), ops.repeat(x, 2, 1), ops.broadcast_to(x, [2, 2, 2]), ops.roll(y, 1, 1)],
         [ops.take(x, [-1], 1), ops.one_hot(ids, 3), ops.image.resize(cube, (1, 2))],
         [ops.depth_to_space(cube, 2), ops.space_to_depth(cube, 2)],
-        [ops.dot(x, cube), ops.dot(x, np.float32([1, 2])), ops.tensordot(x, y)],
+        [ops.dot(x, cube), ops.dot(x, np.array([1, 2], np.float32)), ops.tensordot(x, y)],
         [ops.tensordot(cube, x, [[2], [1]]), ops.image.rgb_to_grayscale(cube[..., 1:])],
     ]
 
@@ -93,5 +97,5 @@ def operator_layers(k: Kit, L: Any) -> Any:
         return TensorFlowOpLayer(node, op, constants)
 
     x, floats = k.x(3), {"type": "DT_FLOAT"}
-    mean = layer("Mean", {1: np.int32([1])}, T=floats, keep_dims={"b": True})
+    mean = layer("Mean", {1: np.array([1], np.int32)}, T=floats, keep_dims={"b": True})
     return [layer("Sub", {0: np.float32(2)}, T=floats)([x]), mean([x])]
