@@ -99,6 +99,7 @@ cc_library(
         "//ir",
         "//ops/core",
         "//passes/lower:unsupported",
+        "//passes/rewrite",
         "//support",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/status:statusor",

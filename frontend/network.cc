@@ -7,6 +7,7 @@
 #include "frontend/tensor_specs.h"
 #include "ir/verifier.h"
 #include "passes/lower/unsupported.h"
+#include "passes/rewrite/order.h"
 #include "support/suggest.h"
 
 namespace inlet {
@@ -277,6 +278,7 @@ absl::Status NetworkPart::Finish(absl::Span<const Value> assigned) {
   }
   results.insert(results.end(), assigned.begin(), assigned.end());
   builder_.module().SetOutputs(std::move(names), results);
+  OrderLoweredNodes(builder_.module());
   return absl::OkStatus();
 }
 

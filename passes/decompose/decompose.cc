@@ -5,6 +5,7 @@
 #include "ir/status.h"
 #include "ir/symbols.h"
 #include "passes/decompose/families.h"
+#include "passes/rewrite/order.h"
 #include "passes/simplify/simplify.h"
 
 namespace inlet {
@@ -60,6 +61,7 @@ bool Replace(Builder& b, Node& node) {
   b.MoveBefore(node);
   const Values values = node.Is(core::kComposite) ? Inline(node) : Build(b, node);
   if (!b.ok() || (values.empty() && !node.Is(core::kComposite))) return false;
+  OrderNewNodes(node, first_new_id, values);
   for (const Value result : node.results()) {
     const Value value = b.Cast(values[result.index()], result.dtype());
     if (!b.ok()) return false;

@@ -9,6 +9,7 @@
 #include "ir/hint.h"
 #include "passes/lower/access_order.h"
 #include "passes/lower/lowerer.h"
+#include "passes/rewrite/order.h"
 
 namespace inlet {
 namespace {
@@ -90,6 +91,7 @@ absl::StatusOr<std::unique_ptr<Module>> Lower(Module& tf, const LowerOptions& op
 
 absl::StatusOr<std::unique_ptr<Module>> LowerToCore(Module& tf, const LowerOptions& options) {
   INLET_ASSIGN_OR_RETURN(std::unique_ptr<Module> core, Lower(tf, options, false));
+  OrderLoweredNodes(*core);
   if (options.annotate) {
     tf.variables() = core->variables();
     for (Variable& variable : tf.variables()) {

@@ -6,6 +6,7 @@
 
 #include "ir/status.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/order.h"
 
 namespace inlet {
 namespace {
@@ -226,6 +227,7 @@ bool Rewriter::Replace(Node& node, absl::Span<const Value> values) {
     }
     return false;
   }
+  OrderNewNodes(node, first_new_id_, values);
   for (int i = 0; i < node.result_count(); ++i) {
     // Later types speak of the old symbols, so a new node takes them over.
     const Type& stated = node.result(i).type();

@@ -125,7 +125,7 @@ TEST(ExportTest, SpellsOutOnlyWhatDiffers) {
       {"%y = gather(%f, %l, axis=1, batch_dims=0)", "Less Where Gather"},
       {R"(%y = reduce(%f, kind="mean", axes=[1], keep_dims=false))", "ReduceMean"},
       {R"(%y = reduce(%f, kind="mean", axes=[0], keep_dims=false))",
-       "Shape Gather ReduceProd ReduceSum Cast Div"},
+       "ReduceSum Shape Gather ReduceProd Cast Div"},
       {R"(%y = reduce(%f, kind="sum", axes=[], keep_dims=false))", "Identity"},
       {"%y = matmul(%f, %f, transpose_a=true, transpose_b=false)", "Gemm"},
       {"%y = const float32[1000, 1000] {2.0}", "Expand"},

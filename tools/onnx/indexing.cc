@@ -81,7 +81,8 @@ Refs Put(const Op& op) {
     const Ref rows = core::Put(op.node).grow()
                          ? Emit("Add", {Unsqueeze(Cast(op[1], DType::kInt64), {0}), 1})
                          : Like(row, Ints{0});
-    buffer = PadTo(buffer, Larger(ShapeOf(buffer), Concat({rows, ShapeOf(op[2], op.type(2))})));
+    const Ref needed = Concat({rows, ShapeOf(op[2], op.type(2))});
+    buffer = PadTo(buffer, Larger(ShapeOf(buffer), needed));
   }
   if (!ranked ||
       !std::ranges::equal(absl::MakeConstSpan(op.result().dims()).subspan(1), op.type(2).dims())) {
@@ -110,7 +111,8 @@ Ref PutRows(const Node& put, Ref buffer, Ref rows) {
   }
   const Ref rest = Emit("Slice", {buffer, count, Ints{kEnd}, Ints{0}});
   if (put.result().rank() == 1) return Concat({rows, rest});
-  const Ref row = Larger(ShapeOf(rows, {}, 1), ShapeOf(rest, {}, 1));
+  const Ref new_row = ShapeOf(rows, {}, 1);
+  const Ref row = Larger(new_row, ShapeOf(rest, {}, 1));
   const auto widened = [&](Ref x) { return PadTo(x, Concat({ShapeOf(x, {}, 0, 1), row})); };
   return Concat({widened(rows), widened(rest)});
 }

@@ -67,7 +67,8 @@ Refs Lookup(const Op& op) {
     attributes.Set("keys_int64s", distinct(Ints(), [&](int64_t i) { return bits.IntAt(i); }));
   }
   attributes.Set("values_int64s", std::move(places));
-  return {Gather(WithFallback(op[2], op[3]), Emit("LabelEncoder", {op[0]}, attributes))};
+  const Ref values = WithFallback(op[2], op[3]);
+  return {Gather(values, Emit("LabelEncoder", {op[0]}, attributes))};
 }
 
 // Without a locale, a runtime would change the case of other letters too.
@@ -92,7 +93,8 @@ Refs SplitFurther(Ref tokens, Ref splits, Attributes how, bool keeps_empty) {
                   : Emit("Not", {Emit("Equal", {matrix, 0})});
   const Ref flat = Flat(is_token);
   const Ref before = Emit("CumSum", {Concat({Ints{0}, Cast(flat, DType::kInt64)}), 0});
-  return {Gather(Flat(matrix), Squeeze(Emit("NonZero", {flat}), {0})),
+  const Ref places = Squeeze(Emit("NonZero", {flat}), {0});
+  return {Gather(Flat(matrix), places),
           Gather(before, Emit("Mul", {splits, Gather(ShapeOf(matrix), 1)}))};
 }
 
