@@ -31,6 +31,7 @@ cc_test(
         "//ir",
         "//ops/composite",
         "//ops/core",
+        "//ops/host",
         "//passes:test_util",
         "//passes/backend",
         "//passes/rewrite",

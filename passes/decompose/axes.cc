@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "ops/host/ops.h"
 #include "passes/decompose/families.h"
 
 namespace inlet::decompose {
@@ -77,6 +78,23 @@ Value SearchSorted(Builder& b, core::SearchSorted node) {
       })[0];
 }
 
+// A search among the sorted keys. `top_k` keeps equal keys in order, so its reverse puts the last
+// of them first, where the search finds it.
+Value Lookup(Builder& b, host::Lookup lookup) {
+  const Tensor* keys = lookup.keys().constant();
+  if (keys == nullptr || !IsInteger(keys->dtype()) || !IsNumeric(lookup.values().dtype()))
+    return {};
+  const Value x = lookup.x(), shape = b.ShapeOf(x);
+  if (keys->size() == 0) return b.Broadcast(lookup.fallback(), shape);
+  const auto ranking = b.TopK(lookup.keys(), keys->size());
+  const Value sorted = b.Reverse(ranking.values, {0});
+  const Value values = b.Gather(lookup.values(), b.Reverse(ranking.indices, {0}));
+  const Value smaller =
+      b.SearchSorted(b.ExpandDims(sorted, {0}), b.Reshape(x, {1, -1}), /*right=*/false);
+  const Value place = b.Reshape(b.Min(smaller, keys->size() - 1), shape);
+  return b.Select(b.Eq(b.Gather(sorted, place), x), b.Gather(values, place), lookup.fallback());
+}
+
 // A place before the start is mirrored to `-place`, and one after the end back from there. The
 // mode "symmetric" repeats the outermost element, which moves both mirrors out by one.
 Value MirrorPad(Builder& b, core::Pad pad) {
@@ -136,6 +154,7 @@ Value OfAxes(Builder& b, const Node& node) {
   if (const auto arg = node.As<core::ArgReduce>()) return ArgReduce(b, *arg);
   if (const auto cumulate = node.As<core::Cumulate>()) return Cumulate(b, *cumulate);
   if (const auto search = node.As<core::SearchSorted>()) return SearchSorted(b, *search);
+  if (const auto lookup = node.As<host::Lookup>()) return Lookup(b, *lookup);
   if (const auto scatter = node.As<core::ScatterNd>()) return ScatterIntoRows(b, *scatter);
   if (const auto tile = node.As<core::Tile>()) return Tile(b, *tile);
   const auto reduce = node.As<core::Reduce>();

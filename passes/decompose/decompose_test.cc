@@ -1,5 +1,6 @@
 #include "passes/decompose/decompose.h"
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <string>
@@ -12,6 +13,7 @@
 #include "ir/verifier.h"
 #include "ops/composite/suppression.h"
 #include "ops/core/ops.h"
+#include "ops/host/ops.h"
 #include "passes/backend/legality.h"
 #include "passes/rewrite/copy.h"
 #include "passes/test_util.h"
@@ -258,6 +260,26 @@ TEST(DecomposeTest, SuppressionIsALoop) {
         output %indices
         output %kept)"),
                         core::kNms);
+  }
+}
+
+TEST(DecomposeTest, ALookupFindsTheLastEqualKey) {
+  for (const auto& [keys, values, want] : std::vector<std::array<Ints, 3>>{
+           {{{7, -2, 7, 3}, {10, 20, 30, 40}, {-1, 20, -1, 40, 30, -1}}},
+           {{{}, {}, Ints(6, -1)}}}) {
+    Module module(Level::kCore);
+    core::Builder b(module);
+    const Value x = module.AddInput("x", Type(DType::kInt64, {2, 3}));
+    module.SetOutputs({"y"}, {b.Apply1(host::kLookup, {x, b.Vector(keys), b.Vector(values),
+                                                       b.Scalar(-1, DType::kInt64)})});
+    ASSERT_EQ(Decompose(module, [](const Node& node) { return node.Is(host::kLookup); }),
+              absl::OkStatus());
+    module.main().Walk([](const Node& node) { EXPECT_EQ(node.op().dialect, "core"); });
+    const std::vector<Tensor> inputs = {
+        Tensor::FromInts(DType::kInt64, {2, 3}, {-9, -2, 0, 3, 7, 8})};
+    const auto got = Evaluator(module).Run(inputs);
+    ASSERT_EQ(got.status(), absl::OkStatus());
+    EXPECT_EQ(got->front().ToInts(), want);
   }
 }
 
