@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 #include "ops/composite/composite.h"
+#include "tools/stablehlo/delicate.h"
 #include "tools/stablehlo/rules.h"
 
 namespace inlet::stablehlo {
@@ -49,6 +50,13 @@ std::string NameAttribute(std::string_view name) {
   return absl::StrCat(" {inlet.name = ", StringText(name), "}");
 }
 
+// %0: tensor<2xf32>
+std::string DeclareArgument(Writer& w, Value argument) {
+  const Ref ref = w.NewRef(TypeOf(argument));
+  w.Bind(argument, ref);
+  return absl::StrCat(ref.name(), ": ", TypeText(ref));
+}
+
 class Converter {
  public:
   void Write(const Module& module, Sink& sink);
@@ -61,17 +69,18 @@ class Converter {
   Block BlockOf(Writer& w, const Region& region);
   std::string DecompositionOf(const Node& composite);
 
+  absl::flat_hash_set<Value> delicate_;
   std::string functions_;  // The decompositions, which follow @main.
   absl::flat_hash_map<std::string, std::string> symbols_;  // By the function's text.
 };
 
 void Converter::Write(const Module& module, Sink& sink) {
-  Writer w(sink);
+  delicate_ = FindDelicateValues(module);
+  Writer w(sink, delicate_);
   std::vector<std::string> arguments, results;
   const auto add_argument = [&](std::string_view name, Value value) {
-    w.Bind(value, w.NewRef(TypeOf(value)));
-    arguments.push_back(absl::StrCat(w.Use(value).name(), ": ", TypeText(TypeOf(value)),
-                                     NameAttribute(name), " loc(", StringText(name), ")"));
+    arguments.push_back(absl::StrCat(DeclareArgument(w, value), NameAttribute(name), " loc(",
+                                     StringText(name), ")"));
   };
   std::vector<std::string> result_names = module.output_names();
   result_names.resize(module.main().results().size());
@@ -152,13 +161,10 @@ std::string Converter::DecompositionOf(const Node& composite) {
   const std::string& name = core::Composite(composite).name();
   const Region& body = composite.region(0);
   MemorySink text;
-  Writer w(text);
+  Writer w(text, delicate_);
   w.FixLocation(name);
   std::vector<std::string> arguments, results;
-  for (const Value value : body.arguments()) {
-    w.Bind(value, w.NewRef(TypeOf(value)));
-    arguments.push_back(absl::StrCat(w.Use(value).name(), ": ", TypeText(TypeOf(value))));
-  }
+  for (const Value value : body.arguments()) arguments.push_back(DeclareArgument(w, value));
   for (const Value value : body.results()) results.push_back(TypeText(TypeOf(value)));
   text.Print("(", absl::StrJoin(arguments, ", "), ") -> (", absl::StrJoin(results, ", "), ") {\n");
   WriteBody(w, body);

@@ -1,8 +1,10 @@
 // Element-wise operators. StableHLO's do not broadcast.
 
+#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "passes/rewrite/match.h"
 #include "tools/stablehlo/rules.h"
 
 namespace inlet::stablehlo {
@@ -79,9 +81,18 @@ bool HasTwin(const Node& node) {
   return !TwinOf(node).empty();
 }
 
+// XLA turns a division into a product, and merges the constants of adjacent sums or products.
+bool MayBeRearranged(const Node& node) {
+  const auto is_constant = [](Value x) { return x.constant() != nullptr; };
+  return node.Is(core::kDiv) || (IsAnyOf(node, {&core::kAdd, &core::kSub, &core::kMul}) &&
+                                 std::ranges::any_of(node.operands(), is_constant));
+}
+
 Ref Twin(Writer& w, const Node& node) {
   if (node.Is(core::kAbs) && IsUnsigned(node.result().dtype())) return w.Use(node.operand(0));
-  return w.Apply(TwinOf(node), Operands(w, node), TypeOf(node.result()));
+  Refs operands = Operands(w, node);
+  if (MayBeRearranged(node)) operands = w.Shield(operands, node.result());
+  return w.Apply(TwinOf(node), operands, TypeOf(node.result()));
 }
 
 Ref Compare(Writer& w, const Node& node) {

@@ -1,6 +1,7 @@
 #include "tools/stablehlo/export.h"
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "absl/strings/str_join.h"
 #include "ir/status.h"
 #include "ops/composite/composite.h"
+#include "ops/core/builder.h"
+#include "ops/host/ops.h"
 #include "passes/backend/static_shapes.h"
 #include "passes/decompose/decompose.h"
 #include "passes/rewrite/copy.h"
@@ -109,6 +112,33 @@ void WrapInComposite(Module& module, Node& node) {
   body.SetResults({node.result()});
 }
 
+// Core's `reduce` selects a NaN, but XLA's loses it in a large tensor. Core's `pool` selects none,
+// but StableHLO's `maximum` does.
+absl::Status SpellOutNans(Module& module) {
+  core::Builder b(module);
+  for (Node* node : FindNodes(module, core::kReduce)) {
+    const core::Reduce reduce(*node);
+    const bool is_extreme =
+        reduce.kind() == core::ReduceKind::kMax || reduce.kind() == core::ReduceKind::kMin;
+    const Value x = reduce.x();
+    if (!is_extreme || !IsFloat(x.dtype())) continue;
+    b.MoveBefore(*node);
+    const Value has_nan = b.Reduce("any", b.Ne(x, x), reduce.axes(), reduce.keep_dims());
+    const Value nan = b.Scalar(std::numeric_limits<double>::quiet_NaN(), x.dtype());
+    const Value extreme = b.Reduce(reduce.kind(), x, reduce.axes(), reduce.keep_dims());
+    const Value result = b.Select(has_nan, nan, extreme);
+    if (b.ok()) node->result().ReplaceAllUsesWith(result);
+  }
+  for (Node* node : FindNodes(module, core::kPool)) {
+    const Value x = node->operand(0);
+    if (core::Pool(*node).kind() != core::PoolKind::kMax || !IsFloat(x.dtype())) continue;
+    b.MoveBefore(*node);
+    const Value numbers = b.Select(b.Eq(x, x), x, b.Lowest(x.dtype()));
+    if (b.ok()) node->set_operand(0, numbers);
+  }
+  return b.status();
+}
+
 absl::Status DropAsserts(Module& module) {
   for (Node* node : FindNodes(module, core::kAssert)) node->Erase();
   INLET_ASSIGN_OR_RETURN(const Pass remove_dead_values, FindPass("remove-dead-values"));
@@ -125,7 +155,10 @@ absl::Status Prepare(Module& module) {
   for (const auto& [node, name] : names) {
     if (!node->is_erased()) node->set_attrs(Renamed(*node, name));
   }
+  INLET_RETURN_IF_ERROR(SpellOutNans(module));
   INLET_RETURN_IF_ERROR(DropAsserts(module));
+  const auto is_lookup = [](const Node& node) { return node.Is(host::kLookup); };
+  INLET_RETURN_IF_ERROR(Decompose(module, is_lookup, CompositeBodies::kDecompose));
   INLET_RETURN_IF_ERROR(RequireNumbers(module));
   INLET_RETURN_IF_ERROR(RequireStaticInputs(module));
   INLET_RETURN_IF_ERROR(WithContext(RequireStatic(module), "cannot export to StableHLO"));

@@ -176,6 +176,43 @@ TEST(StableHloTest, OtherElementwiseRules) {
         {"dense<1024> : tensor<i32>", "UNIFORM", "dense<1.02400000e+03>", "divide("}, shape);
 }
 
+TEST(StableHloTest, ArithmeticBeforeARoundingIsShielded) {
+  const std::string c = "%c = const float32[] {41.0}\n";
+  Check({"float32[2]"}, "floor_div(%a, %c)",
+        {"%2 = broadcast_in_dim(%1)", "%3, %4 = optimization_barrier(%0, %2)", "divide(%3, %4)"},
+        c);
+  Check({"float32[]"},
+        R"(quantize(%a, %c, %c, dtype=int8, low=-128, high=127, rounding="half_even"))",
+        {"private @inlet.quantize", "%3, %4 = optimization_barrier(%0, %1)", "divide(%3, %4)"}, c);
+  Check({"float32[]"}, "cast(%p, dtype=int32)", {"optimization_barrier(", "multiply("},
+        c + "%p = mul(%a, %c)");
+  Check(
+      {"float32[1, 6, 2]"}, "round(%p)", {"optimization_barrier(", "divide("},
+      R"(%p = pool(%a, layout="NWC", kind="avg", size=[3], strides=[3], dilations=[1], same=true))");
+  // The next trip compares the quotient.
+  Check({"float32[]", "float32[]"},
+        "while(%a) condition(%i) {\n%c = lt(%b, %i)\nyield %c\n} body(%j) {\n%k = div(%j, %b)\n"
+        "yield %k\n}",
+        {"optimization_barrier(", "divide("});
+  const std::string q = c + "%zero = const float32[] {0.0}\n%q = div(%a, %c)\n";
+  Check({"float32[]"}, "lt(%d, %zero)", {"optimization_barrier(", "divide("},
+        q + "%d = sub(%q, %a)");
+  Check({"float32[]"}, "lt(%q, %zero)", {"divide(%0, %1)"}, q);
+  Check({"float32[]"}, "floor(%e)", {"divide(%0, %1)"}, q + "%e = exp(%q)");
+}
+
+TEST(StableHloTest, ReductionsSelectNanAndPoolsDoNot) {
+  Check({"float32[9]"}, R"(reduce(%a, kind="min", axes=[0], keep_dims=false))",
+        {"comparison_direction NE", "or(", "minimum(", "dense<0x0000C07F>", "select("});
+  Check({"float32[1, 6, 2]"},
+        R"(pool(%a, layout="NWC", kind="max", size=[2], strides=[2], dilations=[1], same=true))",
+        {"comparison_direction EQ", "dense<0x000080FF>", "%4 = select(%1, %0, %3)",
+         "reduce_window(%4, "});
+  // The sum of a softmax passes a NaN on.
+  EXPECT_THAT(Exported("input %x: float32[9]\n%y = softmax(%x, axis=0)\noutput %y"),
+              Not(HasSubstr("select")));
+}
+
 TEST(StableHloTest, Movement) {
   const auto check = [](std::string_view computation,
                         std::initializer_list<std::string_view> parts) {
@@ -308,7 +345,7 @@ TEST(StableHloTest, WindowsKeepTheirLayout) {
         sizes);
   Check({"float32[1, 2, 6]"},
         R"(pool(%a, layout="NCW", kind="max", size=[3], strides=[2], dilations=[1], same=true))",
-        {"reduce_window(%0, ", "maximum(",
+        {"reduce_window(", "maximum(",
          "window_dimensions = array<i64: 1, 1, 3>, window_strides = array<i64: 1, 1, 2>, "
          "padding = dense<[[0, 0], [0, 0], [0, 1]]>"});
   Check({"float32[1, 6, 2]"},
@@ -407,11 +444,19 @@ TEST(StableHloTest, UnknownSizesAreRefused) {
               AllOf(HasSubstr("node 'where'"), HasSubstr("depends on data")));
 }
 
-TEST(StableHloTest, HostOperatorsStringsAndCallsAreRefused) {
+TEST(StableHloTest, AConstantTableOfIntegersIsSearched) {
   Module module(Level::kCore);
   core::Builder b(module);
   const Value x = module.AddInput("x", Type::Scalar(DType::kInt64));
   module.SetOutputs({"y"}, {b.Apply1(host::kLookup, {x, b.Vector({1, 2}), b.Vector({3, 4}), x})});
+  EXPECT_THAT(Exported(module), AllOf(HasSubstr("stablehlo.while"), HasSubstr("stablehlo.gather")));
+}
+
+TEST(StableHloTest, HostOperatorsStringsAndCallsAreRefused) {
+  Module module(Level::kCore);
+  core::Builder b(module);
+  const Value x = module.AddInput("x", Type::Scalar(DType::kInt64));
+  module.SetOutputs({"y"}, {b.Apply1(host::kLookup, {x, b.Vector({x, 2}), b.Vector({3, 4}), x})});
   EXPECT_THAT(Refusal(module).message(), HasSubstr("host.lookup"));
   for (const auto& [text, cause] : std::initializer_list<std::pair<const char*, const char*>>{
            {"input %x: string[]\n%y = eq(%x, %x) from \"same\"\noutput %y", "node 'same'"},

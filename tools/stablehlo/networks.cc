@@ -161,13 +161,15 @@ Ref Pool(Writer& w, const Node& node) {
   const Ref x = Precise(w, pool.feature());
   const Ref zero = w.Full({x.dtype}, 0);
   const Ref sums = ReduceWindow(w, "add", x, zero, size, sliding, result);
-  if (!is_padded) return w.Map("divide", {sums, w.Full(sums, ElementCount(size).value_or(0))});
+  const auto average = [&](const Ref& counts) {
+    return w.Map("divide", w.Shield({sums, w.Broadcast(counts, result)}, node.result()));
+  };
+  if (!is_padded) return average(w.Full({x.dtype}, ElementCount(size).value_or(0)));
   // Pooling one channel of ones counts the elements that are not padding.
   Shape plane = x.shape, pooled_plane = result;
   for (const int axis : {0, window.channel_axis()}) plane[axis] = pooled_plane[axis] = 1;
   const Ref ones = w.Full({x.dtype, plane}, 1);
-  const Ref counts = ReduceWindow(w, "add", ones, zero, size, sliding, pooled_plane);
-  return w.Map("divide", {sums, w.Broadcast(counts, result)});
+  return average(ReduceWindow(w, "add", ones, zero, size, sliding, pooled_plane));
 }
 
 constexpr Rule kRules[] = {

@@ -86,6 +86,11 @@ void Writer::WriteBlock(const Block& block) {
   sink_.Print(Indent(), "}");
 }
 
+Refs Writer::Shield(const Refs& operands, Value result) {
+  if (!delicate_.contains(result)) return operands;
+  return ApplyMany("optimization_barrier", operands, {operands.begin(), operands.end()});
+}
+
 Ref Writer::Constant(const Tensor& tensor) {
   const std::string key = KeyOf(tensor);
   for (const auto& written : constants_) {

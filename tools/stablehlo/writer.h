@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "ir/graph.h"
 #include "support/sink.h"
 #include "tools/stablehlo/syntax.h"
@@ -33,7 +34,9 @@ struct Block {
 // Writes the operations of one function as they come, in MLIR's generic syntax.
 class Writer {
  public:
-  explicit Writer(Sink& sink) : sink_(sink) {}
+  // `delicate` is what FindDelicateValues gives.
+  Writer(Sink& sink, const absl::flat_hash_set<Value>& delicate)
+      : sink_(sink), delicate_(delicate) {}
 
   // The location of what is written next. Once it is fixed, it stays.
   void set_origin(Origin origin);
@@ -56,6 +59,10 @@ class Writer {
   Ref Map(std::string_view op, const Refs& operands) {
     return Apply(op, operands, operands.back());
   }
+
+  // The operands from which `result` is computed. If it is delicate, they pass through a barrier,
+  // so that no compiler rearranges the arithmetic.
+  Refs Shield(const Refs& operands, Value result);
 
   // A tensor that the block or one around it already has is not written again.
   Ref Constant(const Tensor& tensor);
@@ -85,6 +92,7 @@ class Writer {
   std::string Indent() const { return std::string(2 * constants_.size(), ' '); }
 
   Sink& sink_;
+  const absl::flat_hash_set<Value>& delicate_;
   std::string location_ = "loc(unknown)";
   bool is_location_fixed_ = false;
   int64_t ref_count_ = 0;
