@@ -9,11 +9,13 @@
 #include <vector>
 
 #include "absl/log/check.h"
+#include "absl/strings/escaping.h"
 #include "frontend/frontend.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/evaluator.h"
 #include "ir/text/printer.h"
+#include "ops/host/ops.h"
 #include "passes/backend/legality.h"
 #include "support/compare.h"
 #include "support/sink.h"
@@ -144,8 +146,9 @@ TEST(HostTest, DecodedSizesCountAgainstTheLimit) {
 
 TEST(HostTest, DamagedBytesAreDecodedOrRefusedByTheirNode) {
   std::mt19937 random(1);
-  for (const char* name : {"DecodeJpeg", "DecodeImage.png_float", "DecodeWav", "DecodeCSV",
-                           "ParseExampleV2", "ParseSequenceExampleV2", "ParseTensor"}) {
+  for (const char* name :
+       {"DecodeJpeg", "DecodeImage.png_float", "DecodeBmp", "DecodeWav", "DecodeCSV",
+        "ParseExampleV2", "ParseSequenceExampleV2", "ParseTensor"}) {
     const OperatorCase& test = CaseNamed(name);
     const auto module = Load(test, {.limits = {.max_allocated_bytes = 1 << 20}});
     Evaluator evaluator(**module);
@@ -184,7 +187,70 @@ TEST(HostTest, AnAssetMustLieInTheModelsFolder) {
   fs::remove(asset);
   std::ofstream(asset) << "1,a\n\n2,b\n";
   EXPECT_THAT(frontend.Load(model.native()).status().message(),
-              HasSubstr("line 2 of the file is empty"));
+              HasSubstr("line 2 of 'assets/words.txt' is empty"));
+}
+
+// A SavedModel of TensorFlow 1 in text, which gives the words of its vocabulary. `any` lists that.
+std::vector<std::string> VocabularyOf(std::string_view content, std::string_view any) {
+  const fs::path folder = fs::path(testing::TempDir()) / "text_model";
+  fs::create_directories(folder / "assets");
+  std::ofstream(folder / "assets" / "w") << content;
+  std::ofstream(folder / "saved_model.pbtxt") << R"(meta_graphs {
+      graph_def {
+        node { name: 'path' op: 'Const' attr { key: 'dtype' value { type: DT_STRING } }
+               attr { key: 'value' value { tensor { dtype: DT_STRING string_val: 'stale' } } } }
+        node { name: 'table' op: 'HashTableV2' attr { key: 'key_dtype' value { type: DT_STRING } }
+               attr { key: 'value_dtype' value { type: DT_INT64 } } }
+        node { name: 'fill' op: 'InitializeTableFromTextFileV2' input: ['table', 'path']
+               attr { key: 'key_index' value { i: -2 } } attr { key: 'value_index' value { i: -1 } } }
+        node { name: 'words' op: 'LookupTableExportV2' input: 'table'
+               attr { key: 'Tkeys' value { type: DT_STRING } }
+               attr { key: 'Tvalues' value { type: DT_INT64 } } } }
+      collection_def { key: 'legacy_init_op' value { node_list { value: 'fill' } } }
+      collection_def { key: 'saved_model_assets' value { any_list { value { )"
+                                              << any << " } } } } }";
+  const auto module = Frontend().Load(folder.native(), {.outputs = {{"words"}}});
+  if (!module.ok()) return {std::string(module.status().message())};
+  const Tensor words = Evaluator(**module).Run({})->at(0);
+  std::vector<std::string> strings;
+  for (int64_t i = 0; i < words.size(); ++i) strings.emplace_back(words.StringAt(i));
+  return strings;
+}
+
+constexpr std::string_view kBinaryAsset =
+    R"(type_url: 'type.googleapis.com/tensorflow.AssetFileDef' value: '\n\010\n\006path:0' '\022\001w')";
+
+TEST(HostTest, ASavedModelInTextFindsItsAssets) {
+  EXPECT_THAT(VocabularyOf("a\nb\n", kBinaryAsset), ElementsAre("a", "b"));
+  EXPECT_THAT(VocabularyOf("a\nb\n", R"([type.googleapis.com/tensorflow.AssetFileDef] {
+                                          tensor_info { name: 'path:0' } filename: 'w' })"),
+              ElementsAre("a", "b"));
+}
+
+TEST(HostTest, AVocabularyHasTensorFlowsLines) {
+  for (const char* content : {"a\r\nb\r\n", "a\nb", "a\nb\r", "a\nb\n\r"}) {
+    EXPECT_THAT(VocabularyOf(content, kBinaryAsset), ElementsAre("a", "b"));
+  }
+  EXPECT_THAT(VocabularyOf("a\rb\r", kBinaryAsset), ElementsAre("a\rb"));
+  EXPECT_THAT(VocabularyOf("a\nb\n\n", kBinaryAsset), ElementsAre(HasSubstr("line 3 of")));
+}
+
+TEST(HostTest, ALosslessJpegIsNotShrunk) {
+  std::string file;
+  ASSERT_TRUE(absl::HexStringToBytes(
+      "ffd8ffc3000b080008000801011100ffc400160001010100000000000000000000000000010407"
+      "ffda0008010100010000c01555a1555a1555a1555a1555a1555a1555a1555fffd9",
+      &file));
+  const auto pixels = EvaluateOp(host::kDecodeImage, {Tensor::FromStrings({}, {file})},
+                                 {{"channels", 1},
+                                  {"dtype", DType::kUInt8},
+                                  {"ratio", 8},
+                                  {"accurate", false},
+                                  {"smooth", true}},
+                                 {});
+  ASSERT_TRUE(pixels.ok()) << pixels.status();
+  EXPECT_THAT(pixels->at(0).shape(), ElementsAre(8, 8, 1));
+  EXPECT_EQ(pixels->at(0).IntAt(63), 64);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/strip.h"
 #include "ops/host/kernels.h"
+#include "ops/host/linked_kernel.h"
 #include "support/utf8.h"
 
 namespace inlet::host {
@@ -61,14 +62,22 @@ absl::Status EvaluateEncodeUtf8(KernelContext& c) {
     std::string text;
     const bool is_noncharacter =
         (character >= 0xfdd0 && character <= 0xfdef) || (character & 0xfffe) == 0xfffe;
-    if (!IsCodePoint(character) || is_noncharacter) {
+    if (encode.errors() == OnError::kSkip) {
+      if (character < 0 || character > 0x10ffff) return text;
+      // TensorFlow would join it with its neighbour.
+      INLET_REQUIRE(IsCodePoint(character), "the surrogate ", character, " cannot be ignored");
+    } else if (!IsCodePoint(character) || is_noncharacter) {
       INLET_REQUIRE(encode.errors() != OnError::kFail, character, " is no Unicode character");
-      if (encode.errors() == OnError::kSkip) return text;
       character = encode.replacement();
     }
     AppendUtf8(static_cast<char32_t>(character), text);
     return text;
   });
+}
+
+absl::Status InferScript(TypeContext& c) {
+  INLET_REQUIRE(c.operand(0).dtype() == DType::kInt32, "the code points must be int32");  // C1
+  return c.Result(c.operand(0).WithDType(DType::kInt32));
 }
 
 absl::Status EvaluateEncodeBase64(KernelContext& c) {
@@ -194,10 +203,19 @@ below 32.)" INLET_X_IS_STRING_VECTOR R"(
 constinit const OpDef kEncodeUtf8 = Define<EncodeUtf8>(
     "encode_utf8", "result", InferEncodeUtf8, EvaluateEncodeUtf8,
     R"(Each code point as a string of one character. A number out of range, a surrogate or a
-noncharacter is an error, becomes `replacement`, or gives "", as `errors` says.
+noncharacter is an error or becomes `replacement`, as `errors` says. With `ignore`, the first gives "",
+the second is an error, and the third stays.
 
 (C1) `x` holds signed integers.
 (C2) `replacement` is a code point, and no surrogate.)");
+
+constinit const OpDef kScript = Define<Script>(
+    "script", "result", InferScript,
+    [](KernelContext& c) { return LinkedKernel::Run(c, "//ops/host/libraries:unicode"); },
+    R"(The script of each code point as an int32 `UScriptCode` of ICU, such as 25 for Latin. A number out of
+range gives -1. To run it, link `//ops/host/libraries:unicode`.
+
+(C1) `x` is int32.)");
 
 constinit const OpDef kEncodeBase64 = Define<EncodeBase64>(
     "encode_base64", "result", InferStrings, EvaluateEncodeBase64,

@@ -36,6 +36,7 @@ T NumberAt(std::string_view bytes, size_t start) {
   return number;
 }
 
+// TensorFlow reads only 16-bit PCM, which takes less code than a sound library would.
 // A chunk is four letters, its size, and its content, which is padded to an even size.
 absl::StatusOr<std::string_view> FindChunk(std::string_view chunks, std::string_view name) {
   while (chunks.size() >= 8) {
@@ -72,13 +73,13 @@ absl::Status EvaluateDecodeWav(KernelContext& c) {
 constinit const OpDef kDecodeImage = Define<DecodeImage>(
     "decode_image", "image", InferDecodeImage,
     [](KernelContext& c) { return LinkedKernel::Run(c, "//ops/host/libraries:images"); },
-    R"(The pixels of a PNG or JPEG file, as [height, width, channels]. With 0 `channels` it keeps those of
-the file. Alpha is dropped, not blended, and floats are from 0 to 1. A JPEG is shrunk by `ratio`, uses
+    R"(The pixels of a PNG, JPEG or BMP file, as [height, width, channels]. With 0 `channels` it keeps those
+of the file. Alpha is dropped, not blended, and floats are from 0 to 1. A JPEG is shrunk by `ratio`, uses
 the `accurate` or the fast integer transform, and has its colours interpolated if `smooth`. To run it,
 link `//ops/host/libraries:images`.
 
 (C1) `x` is a scalar string.
-(C2) `channels` is from 0 to 4, and for a JPEG neither 2 nor 4.
+(C2) `channels` is from 0 to 4, but for a JPEG neither 2 nor 4, and for a BMP 0, 3 or the file's own.
 (C3) `dtype` is uint8, uint16 or float32.
 (C4) `ratio` is 1, 2, 4 or 8.)");
 

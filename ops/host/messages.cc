@@ -4,8 +4,8 @@
 //   SequenceExample  {1: Map of Feature, 2: Map of FeatureList}
 //   Map              {1: repeated {1: key, 2: value}}
 //   FeatureList      {1: repeated Feature}
-//   Feature          {1: {1: repeated bytes}} or {2: {1: repeated float}} or {3: {1: repeated
-//   int64}}
+//   Feature          {1: List of bytes} or {2: List of float} or {3: List of int64}
+//   List             {1: repeated element}
 
 #include <algorithm>
 #include <cstring>

@@ -29,7 +29,7 @@ constexpr const OpDef* kOperators[] = {
     &kReplace,       &kSplit,
     &kSplitCsv,      &kStrip,
     &kSubstring,     &kSummarize,
-    &kToBytes,
+    &kToBytes,       &kScript,
 };
 
 class Host final : public Dialect {

@@ -94,8 +94,8 @@ struct MixHashes : View {
 
 // Encodings.
 
-extern const OpDef kDecodeBase64, kDecodeUtf8, kEncodeBase64, kEncodeUtf8, kFromBytes, kSplitCsv,
-    kToBytes;
+extern const OpDef kDecodeBase64, kDecodeUtf8, kEncodeBase64, kEncodeUtf8, kFromBytes, kScript,
+    kSplitCsv, kToBytes;
 
 INLET_ENUM(OnError, (kFail, "strict"), (kSubstitute, "replace"), (kSkip, "ignore"));
 
@@ -115,6 +115,9 @@ struct EncodeUtf8 : View {
 };
 struct FromBytes : View {
   INLET_VIEW(FromBytes, kFromBytes, operand(x));
+};
+struct Script : View {
+  INLET_VIEW(Script, kScript, operand(x));
 };
 struct SplitCsv : View {
   INLET_VIEW(SplitCsv, kSplitCsv, operand(x), attribute(delimiter, std::string),

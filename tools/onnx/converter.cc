@@ -6,6 +6,7 @@
 #include "ir/status.h"
 #include "passes/backend/loops.h"
 #include "tools/onnx/rules.h"
+#include "tools/onnx/workarounds.h"
 
 namespace inlet::onnx {
 namespace {
@@ -147,8 +148,9 @@ Refs Converter::ConvertWhile(Node& loop) {
   const Region& body = loop.region(1);
   std::vector<StackedResult> stacks = StackedResults(loop);
   std::erase_if(stacks, [&](const StackedResult& stack) {
-    const Value row = stack.put->operand(2);  // onnxruntime crashes as it stacks strings.
-    return row.dtype() == DType::kString || !HasFixedShape(row, loop);
+    const Value row = stack.put->operand(2);
+    return (row.dtype() == DType::kString && Needs(writer_.target(), Precaution::kCarryStrings)) ||
+           !HasFixedShape(row, loop);
   });
   // For a stacked buffer, the regions get the initial one. Nothing reads it, and the writer drops
   // the `put`.

@@ -10,6 +10,7 @@
 #include "support/utf8.h"
 #include "tools/onnx/encoding.h"
 #include "tools/onnx/operators.h"
+#include "tools/onnx/workarounds.h"
 
 namespace inlet::onnx {
 namespace {
@@ -207,12 +208,11 @@ Refs GraphWriter::Apply(std::string_view op, Refs inputs, const Attributes& attr
   NeedOpset(spec.since, op);
   const DType dtype = inputs[spec.inputs.find('T')].dtype();
   if (op == "Equal" && dtype == DType::kString) NeedOpset(19, "comparing strings");
-  // onnxruntime fails to load a model in which it could fold strings, so they get a random operand.
   const auto may_fold = [&](Ref input) {
     return !input || input.constant() != nullptr ||
            (input.dtype() != DType::kString && !op.starts_with("Gather"));
   };
-  if (dtype == DType::kString && target_.runtime == Runtime::kOnnxRuntime &&
+  if (dtype == DType::kString && Needs(target_, Precaution::kHideStrings) &&
       std::ranges::all_of(inputs, may_fold)) {
     Ref& text = inputs[spec.inputs.find('T')];
     const Ref draw =

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "passes/rewrite/match.h"
 #include "tools/onnx/rules.h"
+#include "tools/onnx/workarounds.h"
 
 namespace inlet::onnx {
 namespace {
@@ -26,19 +27,9 @@ Ref Indices(const Op& op) {
 }
 
 Refs ExportGather(const Op& op) {
-  const int64_t axis = core::Gather(op.node).axis();
-  const int64_t batch = core::Gather(op.node).batch_dims();
-  // Of each block of strings, onnxruntime's Gather copies only the first.
-  const bool has_blocks = op[0].dtype() == DType::kString && axis != op.type().rank() - 1;
-  if (batch == 0 && !has_blocks) return {Gather(op[0], Indices(op), axis)};
-  if (!op.type(0).has_rank() || !op.type(1).has_rank()) return op.RefuseUnknownShape();
-  // GatherND indexes the axis after the batch, and leaves the axes of the indices there.
-  const Ref x = MoveAxis(op[0], op.type().rank(), axis, batch);
-  const Ref picked = Emit("GatherND", {x, Unsqueeze(Indices(op), {-1})}, {{"batch_dims", batch}});
-  Ints order = Sequence(0, op.type().rank() - 1 + op.type(1).rank() - batch);
-  const auto skipped = order.begin() + op.type(1).rank();
-  std::rotate(order.begin() + batch, skipped, skipped + (axis - batch));
-  return {Transpose(picked, order)};
+  const core::Gather gather(op.node);
+  if (gather.batch_dims() > 0) return GatherByCoordinates(op);
+  return {Gather(op[0], Indices(op), gather.axis())};
 }
 
 // ONNX needs at least one coordinate, so without any, `x` gets an axis for the coordinate 0.
@@ -101,6 +92,19 @@ constexpr Rule kRules[] = {
 };
 
 }  // namespace
+
+Refs GatherByCoordinates(const Op& op) {
+  const int64_t axis = core::Gather(op.node).axis();
+  const int64_t batch = core::Gather(op.node).batch_dims();
+  if (!op.type(0).has_rank() || !op.type(1).has_rank()) return op.RefuseUnknownShape();
+  // GatherND indexes the axis after the batch, and leaves the axes of the indices there.
+  const Ref x = MoveAxis(op[0], op.type().rank(), axis, batch);
+  const Ref picked = Emit("GatherND", {x, Unsqueeze(Indices(op), {-1})}, {{"batch_dims", batch}});
+  Ints order = Sequence(0, op.type().rank() - 1 + op.type(1).rank() - batch);
+  const auto skipped = order.begin() + op.type(1).rank();
+  std::rotate(order.begin() + batch, skipped, skipped + (axis - batch));
+  return {Transpose(picked, order)};
+}
 
 absl::Span<const Rule> IndexingRules() { return kRules; }
 

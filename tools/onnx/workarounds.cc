@@ -274,6 +274,10 @@ bool IsNoPowerOfTwoLong(const Node& fft) {
 Refs UnfusedFromInput(const Op& op) { return ApplyRule(op.With(0, Emit("Sum", {op[0]}))); }
 Refs UnfusedFromUsers(const Op& op) { return {Emit("Sum", {ApplyRule(op)[0]})}; }
 
+bool GathersBlocksOfStrings(const Node& gather) {
+  return DTypeOf(gather) == kString && core::Gather(gather).axis() != gather.operand(0).rank() - 1;
+}
+
 constexpr uint32_t kShorts = SetOf(kInt16, kUInt16);
 constexpr uint32_t kLongs = SetOf(kInt64, kUInt64);
 constexpr uint32_t kLargeUnsigned = SetOf(kUInt32, kUInt64);
@@ -427,10 +431,22 @@ constexpr Workaround kWorkarounds[] = {
      .op = &core::kFft,
      .covers = IsNoPowerOfTwoLong,
      .emit = [](const Op& op) { return ApplyRule(op.With(0, Cast(op[0], kFloat64))); }},
+    {.fault = "of each block of strings, Gather copies only the first",
+     .op = &core::kGather,
+     .covers = GathersBlocksOfStrings,
+     .emit = GatherByCoordinates},
+    {.fault = "Loop crashes as it stacks strings", .precaution = Precaution::kCarryStrings},
+    {.fault = "a model fails to load if a node on strings can be folded",
+     .precaution = Precaution::kHideStrings},
 };
 
 }  // namespace
 
 absl::Span<const Workaround> Workarounds() { return kWorkarounds; }
+
+bool Needs(Target target, Precaution precaution) {
+  return target.runtime == Runtime::kOnnxRuntime &&
+         std::ranges::count(kWorkarounds, precaution, &Workaround::precaution) > 0;
+}
 
 }  // namespace inlet::onnx

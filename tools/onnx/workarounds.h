@@ -9,7 +9,14 @@
 
 namespace inlet::onnx {
 
-// A fault of onnxruntime 1.24 on the CPU, and one of three ways around it.
+// What the writing of a whole graph does differently.
+enum class Precaution : uint8_t {
+  kNone,
+  kCarryStrings,  // A loop carries a buffer of strings, in place of stacking its rows.
+  kHideStrings,   // Strings pass through a random choice before a node that could be folded.
+};
+
+// A fault of onnxruntime 1.24 on the CPU, and one of four ways around it.
 struct Workaround {
   std::string_view fault;
 
@@ -25,13 +32,20 @@ struct Workaround {
   // Or this exports them, in place of their rule, which it can reach through ApplyRule.
   Refs (*emit)(const Op&) = nullptr;
 
+  // Or the converter or the writer takes this precaution.
+  Precaution precaution = Precaution::kNone;
+
   bool Covers(const Node& node) const {
-    return operators.empty() && (op == nullptr || node.Is(*op)) &&
-           (covers == nullptr || covers(node));
+    return operators.empty() && precaution == Precaution::kNone &&
+           (op == nullptr || node.Is(*op)) && (covers == nullptr || covers(node));
   }
 };
 
 absl::Span<const Workaround> Workarounds();
+bool Needs(Target target, Precaution precaution);
+
+// The rule for a `gather` with batch axes, which suits any other too.
+Refs GatherByCoordinates(const Op& op);
 
 }  // namespace inlet::onnx
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/algorithm/container.h"
+#include "frontend/tensorflow/read/text_assets.h"
 #include "frontend/tensorflow/read/text_proto.h"
 #include "ir/status.h"
 #include "support/huge_pages.h"
@@ -97,6 +98,7 @@ absl::Status ModelFile::ParseText(std::string_view name) {
     message = model.add_meta_graphs()->mutable_graph_def();
   }
   INLET_ASSIGN_OR_RETURN(remark_, ParseTextProto(bytes_.view, name, *message));
+  AddCollectedAssets(WithoutByteOrderMark(bytes_.view), model);
   for (proto::MetaGraphDef& meta : *model.mutable_meta_graphs()) meta_graphs_.push_back(&meta);
   bytes_ = {};
   return absl::OkStatus();

@@ -9,9 +9,7 @@ cc_library(
     deps = [
         "//ir",
         "//ops/host",
-        "@com_google_absl//absl/cleanup",
-        "@com_google_absl//absl/strings",
-        "@libjpeg_turbo//:turbojpeg",
+        "@libjpeg_turbo//:jpeg",
         "@libpng",
     ],
     alwayslink = True,

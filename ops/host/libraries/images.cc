@@ -1,15 +1,18 @@
-// PNG by libpng and JPEG by libjpeg-turbo, set up to give the pixels that TensorFlow does.
+// PNG by libpng, JPEG by libjpeg-turbo, and plain BMP, with the pixels that TensorFlow gives.
 
 #include <csetjmp>
+#include <cstdio>  // libjpeg's headers need it.
+#include <cstdlib>
 #include <string>
 
-#include "absl/cleanup/cleanup.h"
-#include "absl/strings/match.h"
 #include "ir/status.h"
+#include "jpeglib.h"
 #include "ops/host/linked_kernel.h"
 #include "ops/host/ops.h"
 #include "png.h"
-#include "turbojpeg.h"
+
+// This needs the settings that jpeglib.h brings.
+#include "jerror.h"
 
 namespace inlet::host {
 namespace {
@@ -71,6 +74,9 @@ class PngReader {
   // Reads the header and chooses the conversions. Returns the number of passes over the rows.
   int Begin(int channels, bool wants_16_bits) {
     png_set_read_fn(png_, this, Take);
+    // These chunks hold compressed text, which could take a thousand times the file's size.
+    png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER,
+                                reinterpret_cast<png_const_bytep>("zTXt\0iTXt"), 2);
     png_read_info(png_, info_);
     const int colour = png_get_color_type(png_, info_), depth = png_get_bit_depth(png_, info_);
     const bool has_palette = colour == PNG_COLOR_TYPE_PALETTE;
@@ -103,60 +109,138 @@ class PngReader {
   png_infop info_;
 };
 
-absl::StatusOr<Tensor> ReadJpeg(KernelContext& c, std::string_view file,
-                                const DecodeImage& options) {
-  tjhandle jpeg = tj3Init(TJINIT_DECOMPRESS);
-  INLET_REQUIRE(jpeg != nullptr, "libjpeg-turbo cannot start");
-  const absl::Cleanup destroy = [&] { tj3Destroy(jpeg); };
-  // TensorFlow passes over the library's warnings, except that the file ends too soon.
-  const auto check = [&](int result) -> absl::Status {
-    if (result == 0) return absl::OkStatus();
-    const bool is_warning = tj3GetErrorCode(jpeg) == TJERR_WARNING;
-    const std::string_view message = tj3GetErrorStr(jpeg);
-    INLET_REQUIRE(is_warning && !absl::StrContains(message, "Premature end of JPEG file"),
-                  "cannot decode the JPEG: ", Printable(message));
-    return absl::OkStatus();
-  };
-  const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
-  INLET_RETURN_IF_ERROR(check(tj3DecompressHeader(jpeg, bytes, file.size())));
-  const int64_t height = tj3Get(jpeg, TJPARAM_JPEGHEIGHT), width = tj3Get(jpeg, TJPARAM_JPEGWIDTH);
-  INLET_REQUIRE(height > 0 && width > 0, "the JPEG holds no picture");
-  // A progressive file is first read whole, at two bytes for each sample.
-  const bool is_grey = tj3Get(jpeg, TJPARAM_COLORSPACE) == TJCS_GRAY;
-  if (tj3Get(jpeg, TJPARAM_PROGRESSIVE) == 1) {
-    INLET_RETURN_IF_ERROR(c.CheckBytes(height * width * (is_grey ? 2 : 6)));
+// The library's simpler interface, TurboJPEG, reports an error that follows a warning as a warning.
+class JpegReader {
+ public:
+  JpegReader() {
+    jpeg_.client_data = this;
+    jpeg_.err = jpeg_std_error(&errors_);
+    errors_.error_exit = Fail;
+    // TensorFlow passes over the warnings, except that the file ends too soon.
+    errors_.emit_message = [](j_common_ptr jpeg, int) {
+      if (jpeg->err->msg_code == JWRN_JPEG_EOF) Fail(jpeg);
+    };
   }
-  const int64_t channels = options.channels() > 0 ? options.channels() : is_grey ? 1 : 3;
-  INLET_REQUIRE(channels == 1 || channels == 3, "a JPEG cannot give ", channels, " channels");
+  JpegReader(const JpegReader&) = delete;
+  JpegReader& operator=(const JpegReader&) = delete;
+  ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
 
-  constexpr int kMostScans = 500;  // Each is a pass over the whole picture.
-  const int ratio = static_cast<int>(options.ratio());
-  INLET_RETURN_IF_ERROR(check(tj3Set(jpeg, TJPARAM_SCANLIMIT, kMostScans)));
-  INLET_RETURN_IF_ERROR(check(tj3Set(jpeg, TJPARAM_FASTDCT, options.accurate() ? 0 : 1)));
-  INLET_RETURN_IF_ERROR(check(tj3Set(jpeg, TJPARAM_FASTUPSAMPLE, options.smooth() ? 0 : 1)));
-  INLET_RETURN_IF_ERROR(check(tj3SetScalingFactor(jpeg, {1, ratio})));
-  const Shape shape = {(height + ratio - 1) / ratio, (width + ratio - 1) / ratio, channels};
-  INLET_ASSIGN_OR_RETURN(Tensor pixels, c.Scratch(DType::kUInt8, shape));
-  INLET_RETURN_IF_ERROR(
-      check(tj3Decompress8(jpeg, bytes, file.size(), pixels.mutable_data<uint8_t>().data(), 0,
-                           channels == 1 ? TJPF_GRAY : TJPF_RGB)));
+  absl::StatusOr<Tensor> Read(KernelContext& c, std::string_view file, const DecodeImage& options) {
+    INLET_RETURN_IF_ERROR(Try([&] {
+      jpeg_create_decompress(&jpeg_);
+      jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(file.data()), file.size());
+      jpeg_read_header(&jpeg_, TRUE);
+    }));
+    // A file of several scans is first read whole, at two bytes for each sample.
+    if (jpeg_has_multiple_scans(&jpeg_) != FALSE) {
+      INLET_RETURN_IF_ERROR(
+          c.CheckBytes(int64_t{2} * jpeg_.image_height * jpeg_.image_width * jpeg_.num_components));
+    }
+    const int64_t channels = options.channels() > 0 ? options.channels() : jpeg_.num_components;
+    INLET_REQUIRE(jpeg_.num_components != 4, "the JPEG is in CMYK; save it in RGB");
+    INLET_REQUIRE(channels == 1 || channels == 3, "a JPEG cannot give ", channels, " channels");
+    jpeg_.out_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_.scale_denom = options.ratio();
+    jpeg_.dct_method = options.accurate() ? JDCT_ISLOW : JDCT_IFAST;
+    jpeg_.do_fancy_upsampling = options.smooth() ? TRUE : FALSE;
+    jpeg_.progress = &progress_;
+    INLET_RETURN_IF_ERROR(Try([&] { jpeg_start_decompress(&jpeg_); }));
+
+    // Only the library knows the size, since it does not shrink a lossless file.
+    const Shape shape = {jpeg_.output_height, jpeg_.output_width, jpeg_.output_components};
+    INLET_ASSIGN_OR_RETURN(Tensor pixels, c.Scratch(DType::kUInt8, shape));
+    INLET_RETURN_IF_ERROR(Try([&] {
+      for (int64_t row = 0; row < shape[0]; ++row) {
+        JSAMPROW start = &pixels.mutable_data<uint8_t>()[row * shape[1] * shape[2]];
+        jpeg_read_scanlines(&jpeg_, &start, 1);
+      }
+    }));
+    return pixels;
+  }
+
+ private:
+  // libjpeg reports an error by jumping out of `steps`, so they must own nothing.
+  template <typename Steps>
+  absl::Status Try(Steps steps) {
+    // NOLINTNEXTLINE(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+    if (setjmp(escape_) != 0) return Invalid("cannot decode the JPEG: ", Printable(error_));
+    steps();
+    return absl::OkStatus();
+  }
+
+  [[noreturn]] void Stop(const char* message) {
+    error_ = message;
+    std::longjmp(escape_, 1);  // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+  }
+
+  static void Fail(j_common_ptr jpeg) {
+    char message[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, message);
+    static_cast<JpegReader*>(jpeg->client_data)->Stop(message);
+  }
+
+  static void LimitScans(j_common_ptr jpeg) {
+    constexpr int kMostScans = 500;  // Each is a pass over the whole picture.
+    auto& reader = *static_cast<JpegReader*>(jpeg->client_data);
+    if (reader.jpeg_.input_scan_number > kMostScans) reader.Stop("it has too many scans");
+  }
+
+  jpeg_decompress_struct jpeg_{};
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{.progress_monitor = LimitScans};
+  std::jmp_buf escape_{};
+  std::string error_;
+};
+
+// Rows are padded to four bytes, and go upwards unless the height is negative. Blue comes first.
+absl::StatusOr<Tensor> ReadBmp(KernelContext& c, std::string_view file, int64_t wanted) {
+  INLET_REQUIRE(file.size() >= 34, "the BMP is truncated");
+  const auto field = [&](size_t start, size_t size) -> int64_t {
+    int32_t number = 0;
+    file.copy(reinterpret_cast<char*>(&number), size, start);
+    return number;
+  };
+  const int64_t start = field(10, 4), width = field(18, 4), height = field(22, 4);
+  const int64_t bits = field(28, 2), stored = bits / 8, channels = wanted > 0 ? wanted : stored;
+  INLET_REQUIRE(bits == 8 || bits == 24 || bits == 32, "the BMP has ", bits, " bits for a pixel");
+  INLET_REQUIRE(channels == stored || channels == 3, "this BMP cannot give ", channels,
+                " channels");
+  const int64_t rows = std::abs(height), stride = (width * stored + 3) / 4 * 4;
+  INLET_REQUIRE(start >= 0 && width > 0 && rows > 0 && rows <= (std::ssize(file) - start) / stride,
+                "the BMP is truncated or compressed");
+  INLET_ASSIGN_OR_RETURN(Tensor pixels, c.Scratch(DType::kUInt8, {rows, width, channels}));
+  for (int64_t i = 0; i < pixels.size(); ++i) {
+    const int64_t row = i / channels / width, column = i / channels % width, channel = i % channels;
+    const int64_t place = stored == 1 ? 0 : channel == 3 ? 3 : 2 - channel;
+    pixels.mutable_bytes()[i] =
+        file[start + (height < 0 ? row : rows - 1 - row) * stride + column * stored + place];
+  }
   return pixels;
+}
+
+bool IsPng(std::string_view file) { return file.starts_with("\x89PNG"); }
+
+absl::StatusOr<Tensor> ReadImage(KernelContext& c, std::string_view file,
+                                 const DecodeImage& options) {
+  if (IsPng(file)) {
+    return PngReader(file).Read(c, static_cast<int>(options.channels()),
+                                options.dtype() != DType::kUInt8);
+  }
+  if (file.starts_with("\xff\xd8\xff")) return JpegReader().Read(c, file, options);
+  INLET_REQUIRE(file.starts_with("BM"), "the image is not PNG, JPEG or BMP");
+  return ReadBmp(c, file, options.channels());
 }
 
 absl::Status EvaluateDecodeImage(KernelContext& c) {
   const DecodeImage options(c.attrs());
   const std::string_view file = c.operand(0).StringAt(0);
-  const bool is_png = file.starts_with("\x89PNG");
-  INLET_REQUIRE(is_png || file.starts_with("\xff\xd8\xff"), "the image is neither PNG nor JPEG");
-  INLET_ASSIGN_OR_RETURN(const Tensor pixels,
-                         is_png ? PngReader(file).Read(c, static_cast<int>(options.channels()),
-                                                       options.dtype() != DType::kUInt8)
-                                : ReadJpeg(c, file, options));
+  INLET_ASSIGN_OR_RETURN(const Tensor pixels, ReadImage(c, file, options));
   if (pixels.dtype() == options.dtype()) {
     c.SetResult(0, pixels);
     return absl::OkStatus();
   }
-  // TensorFlow widens a PNG's bytes by repeating them, and a JPEG's by shifting them.
+  // TensorFlow widens a PNG's bytes by repeating them, and the others' by shifting them.
+  const bool is_png = IsPng(file);
   const int64_t widening = pixels.dtype() == DType::kUInt16 ? 1 : is_png ? 257 : 256;
   const float scale = 1.0F / static_cast<float>(is_png ? 65535 : 255 * 256);
   INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0, pixels.shape()));

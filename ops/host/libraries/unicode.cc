@@ -1,4 +1,4 @@
-// Unicode's case mapping, by ICU.
+// Unicode's case mapping and scripts, by ICU.
 
 #include <string>
 
@@ -7,6 +7,7 @@
 #include "ops/host/ops.h"
 #include "unicode/locid.h"
 #include "unicode/unistr.h"
+#include "unicode/uscript.h"
 
 namespace inlet::host {
 namespace {
@@ -29,7 +30,17 @@ absl::Status EvaluateChangeCase(KernelContext& c) {
   return absl::OkStatus();
 }
 
-const LinkedKernel kLinked(kChangeCase, EvaluateChangeCase);
+absl::Status EvaluateScript(KernelContext& c) {
+  INLET_ASSIGN_OR_RETURN(Tensor* const result, c.Allocate(0));
+  for (int64_t i = 0; i < result->size(); ++i) {
+    UErrorCode error = U_ZERO_ERROR;  // An error shows in the result too.
+    result->mutable_data<int32_t>()[i] = uscript_getScript(c.operand(0).data<int32_t>()[i], &error);
+  }
+  return absl::OkStatus();
+}
+
+const LinkedKernel kLinkedCase(kChangeCase, EvaluateChangeCase);
+const LinkedKernel kLinkedScript(kScript, EvaluateScript);
 
 }  // namespace
 }  // namespace inlet::host

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "ops/host/ops.h"
 #include "ops/tf/handle.h"
 #include "ops/tf/idioms/idioms.h"
@@ -208,6 +209,30 @@ std::string ReadAsset(Lowering& op) {
   return std::move(content).value_or("");
 }
 
+// For a message about the file that ReadAsset has read.
+std::string AssetName(Lowering& op) { return Quoted(op.input("filename").constant()->StringAt(0)); }
+
+// Without their ends, and only as many as the table wants. A lone carriage return ends no line.
+std::vector<std::string_view> LinesOf(Lowering& op, std::string_view content) {
+  const int64_t wanted = op.attr("vocab_size").i();
+  const int64_t most = op.module().limits().max_allocated_bytes / ByteSize(DType::kString);
+  std::vector<std::string_view> lines;
+  while (op.ok() && std::ssize(lines) != wanted && !content.empty() && content != "\r") {
+    const std::string_view line = content.substr(0, content.find('\n'));
+    content.remove_prefix(std::min(line.size() + 1, content.size()));
+    lines.push_back(absl::StripSuffix(line, "\r"));
+    if (lines.back().empty()) {
+      op.Fail(Invalid("line ", lines.size(), " of ", AssetName(op), " is empty"));
+    } else if (std::ssize(lines) > most) {
+      op.Fail(Invalid(AssetName(op), " has more lines than the limit on one tensor allows"));
+    }
+  }
+  if (op.ok() && std::ssize(lines) < wanted) {
+    op.Fail(Invalid(AssetName(op), " has ", lines.size(), " lines, but must have ", wanted));
+  }
+  return lines;
+}
+
 // `index` is a column, or -1 for the number of the line, or -2 for all of it.
 Value Column(Lowering& op, absl::Span<const std::string_view> lines, int64_t index, DType dtype) {
   const int64_t offset = op.attr("offset").i();
@@ -220,8 +245,9 @@ Value Column(Lowering& op, absl::Span<const std::string_view> lines, int64_t ind
   for (std::string_view line : lines) {
     if (index >= 0) {
       const std::vector<std::string_view> cells = absl::StrSplit(line, delimiter[0]);
-      if (!op.Require(index < std::ssize(cells), "line ", texts.size() + 1,
-                      " of the file has no column ", index)) {
+      if (index >= std::ssize(cells)) {
+        op.Fail(
+            Invalid("line ", texts.size() + 1, " of ", AssetName(op), " has no column ", index));
         return {};
       }
       line = cells[index];
@@ -236,19 +262,9 @@ Value Column(Lowering& op, absl::Span<const std::string_view> lines, int64_t ind
 Results FillFromFile(Lowering& op) {
   const Cell* cell = Target(op);
   if (cell == nullptr) return {};
-  std::string content = ReadAsset(op);
-  std::erase(content, '\r');
-  std::vector<std::string_view> lines = absl::StrSplit(content, '\n');
-  if (lines.back().empty()) lines.pop_back();
-  if (const int64_t wanted = op.attr("vocab_size").i(); wanted >= 0) {
-    if (!op.Require(wanted <= std::ssize(lines), "the file has ", lines.size(),
-                    " lines, but must have ", wanted)) {
-      return {};
-    }
-    lines.resize(wanted);
-  }
-  const auto blank = std::ranges::find(lines, "");
-  op.Require(blank == lines.end(), "line ", blank - lines.begin() + 1, " of the file is empty");
+  const std::string content = ReadAsset(op);
+  const std::vector<std::string_view> lines = LinesOf(op, content);
+  if (!op.ok()) return {};
   return Fill(op, {Column(op, lines, op.attr("key_index").i(), cell->variable.type.dtype()),
                    Column(op, lines, op.attr("value_index").i(),
                           cell->table->values->variable.type.dtype())});

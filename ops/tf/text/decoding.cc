@@ -61,12 +61,16 @@ INLET_TF_OP(UnicodeEncode,
 INLET_TF_OP(UnicodeTranscode, "(input: string) -> (output: string) " DECODING
                               "output_encoding: string} # Only UTF-8.") {
   const Values decoded = Characters(op);
-  // The replacement has been made, so only a noncharacter can still fail. TensorFlow keeps those.
   RequireUtf8(op, "output_encoding");
+  // The replacement has been made, and TensorFlow keeps noncharacters.
   const Value characters =
-      op.Apply1(host::kEncodeUtf8, {decoded[0]}, {{"errors", "strict"}, {"replacement", 0}});
+      op.Apply1(host::kEncodeUtf8, {decoded[0]}, {{"errors", "ignore"}, {"replacement", 0}});
   return op.Reshape(host::JoinRows(op, {characters, decoded[1]}, ""),
                     op.ShapeOf(op.input("input")));
+}
+
+INLET_TF_OP(UnicodeScript, "(input: int32) -> (output: int32)") {
+  return op.Apply1(host::kScript, {op.input("input")});
 }
 
 INLET_TF_OP(EncodeBase64, "(input: string) -> (output: string) {pad: bool = false}") {
@@ -143,19 +147,21 @@ INLET_TF_OP(ParseTensor, "(serialized: string) -> (output: out_type)") {
   return op.Apply1(host::kParseTensor, {op.input("serialized", 0)}, {{"dtype", op.result_dtype()}});
 }
 
-// Each of these operators takes both formats, whatever its name.
-Value Pixels(Lowering& op) {
+// Each of these operators takes every format, whatever its name.
+Value Pixels(Lowering& op, int64_t channels, DType dtype) {
   const bool is_for_jpeg = op.has_attr("ratio");
   const bool is_accurate =
       is_for_jpeg &&
       op.choice("dct_method", {"", "INTEGER_FAST", "INTEGER_ACCURATE"}) == "INTEGER_ACCURATE";
   return op.Apply1(host::kDecodeImage, {op.input("contents", 0)},
-                   {{"channels", op.attr("channels")},
-                    {"dtype", op.result_dtype()},
+                   {{"channels", channels},
+                    {"dtype", dtype},
                     {"ratio", is_for_jpeg ? op.attr("ratio").i() : 1},
                     {"accurate", is_accurate},
                     {"smooth", !is_for_jpeg || op.attr("fancy_upscaling").b()}});
 }
+
+Value Pixels(Lowering& op) { return Pixels(op, op.attr("channels").i(), op.result_dtype()); }
 
 #define JPEG                                                                                      \
   ") -> (image: uint8) {channels: int = 0, ratio: int = 1, fancy_upscaling: bool = true, "        \
@@ -179,8 +185,26 @@ INLET_TF_OP(DecodePng,
 
 INLET_TF_OP(DecodeImage,
             "(contents: string) -> (image: dtype) {channels: int = 0, dtype: type = uint8, "
-            "~expand_animations: bool = true} # Only PNG and JPEG.") {
+            "~expand_animations: bool = true} # No GIF files.") {
   return Pixels(op);
+}
+
+INLET_TF_OP(DecodeBmp, "(contents: string) -> (image: uint8) {channels: int = 0}") {
+  return Pixels(op);
+}
+
+// TensorFlow 1's decode_image has a branch for each format, so its models hold this whatever they
+// read.
+INLET_TF_OP(
+    DecodeGif,
+    "(contents: string) -> (image: uint8) # Only the other formats; a GIF file is an error.") {
+  return op.ExpandDims(Pixels(op, 3, DType::kUInt8), {0});
+}
+
+INLET_TF_OP(ExtractJpegShape,
+            "(contents: string) -> (image_shape: output_type) {output_type: type = int32} "
+            "# No CMYK, and no truncated file.") {
+  return op.Cast(op.ShapeOf(Pixels(op, 0, DType::kUInt8)), op.result_dtype());
 }
 
 INLET_TF_OP(DecodeWav,

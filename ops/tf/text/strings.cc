@@ -81,25 +81,32 @@ INLET_TF_OP(
   return op.Reshape(joined, {count, op.Vector(row)});
 }
 
-Results Split(Lowering& op, Attributes attributes) {
-  const Value x = op.input("input", 1);
-  const host::Rows tokens =
-      host::ApplyForRows(op, host::kSplit, {x, op.Reshape(op.input(1), {})}, std::move(attributes));
+host::Rows Split(Lowering& op, Attributes attributes) {
+  return host::ApplyForRows(op, host::kSplit, {op.input("input", 1), op.Reshape(op.input(1), {})},
+                            std::move(attributes));
+}
+
+Results AsSparse(Lowering& op, const host::Rows& tokens) {
   return {host::IndicesOf(op, tokens), tokens.values,
-          op.Vector({x.dim(0), host::LongestRow(op, tokens.splits)})};
+          op.Vector({tokens.splits.dim(0) - 1, host::LongestRow(op, tokens.splits)})};
 }
 
 INLET_TF_OP(StringSplit,
             "(input: string, delimiter: string) -> (indices: int64, values: string, shape: int64) "
             "{skip_empty: bool = true}") {
-  return Split(op, {{"mode", op.attr("skip_empty").b() ? "words" : "any_byte"}});
+  return AsSparse(op, Split(op, {{"mode", op.attr("skip_empty").b() ? "words" : "any_byte"}}));
 }
 
 INLET_TF_OP(StringSplitV2,
             "(input: string, sep: string) -> (indices: int64, values: string, shape: int64) "
             "{maxsplit: int = -1}") {
-  return Split(
-      op, {{"mode", "sequence"}, {"max_splits", std::max<int64_t>(op.attr("maxsplit").i(), 0)}});
+  const int64_t most = op.attr("maxsplit").i();
+  if (most == 0) {
+    const Value whole = op.input("input", 1);
+    return AsSparse(op, {whole, op.Iota(whole.dim(0) + 1)});
+  }
+  return AsSparse(op,
+                  Split(op, {{"mode", "sequence"}, {"max_splits", std::max<int64_t>(most, 0)}}));
 }
 
 INLET_TF_OP(StringNGrams,

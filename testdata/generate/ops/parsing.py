@@ -197,7 +197,7 @@ for label, picture in {
 }.items():
     graph(f"DecodePng.{label}", every_way, picture)
 case("DecodePng.truncated", png(2, 8, 6)[:50], fails="truncated")
-case("DecodeImage.neither", b"text", fails="neither PNG nor JPEG")
+case("DecodeImage.neither", b"text", fails="not PNG, JPEG or BMP")
 
 WAVES = np.sin(np.arange(9 * 10 * 3).reshape(9, 10, 3) % 31 / 7)
 JPEG = tf.io.encode_jpeg(np.uint8(128 + 90 * WAVES), optimize_size=True).numpy()
@@ -205,10 +205,32 @@ case("DecodeJpeg", JPEG)
 case("DecodeJpeg.accurate", JPEG, dct_method="INTEGER_ACCURATE", fancy_upscaling=False)
 case("DecodeJpeg.small_and_grey", JPEG, channels=1, ratio=2)
 case("DecodeJpeg.truncated", JPEG[:-30], fails="cannot decode the JPEG")
+TABLES = JPEG.index(b"\xff\xdb")
+PADDED = JPEG[:TABLES] + b"xx" + JPEG[TABLES:]
+case("DecodeJpeg.after_a_warning", PADDED)
+case("DecodeJpeg.truncated_after_a_warning", PADDED[:-30], fails="cannot decode the JPEG")
+NO_TABLE = JPEG[:TABLES] + b"xx" + JPEG[TABLES + 69 :]
+case("DecodeJpeg.broken_after_a_warning", NO_TABLE, fails="cannot decode the JPEG")
+case("ExtractJpegShape", JPEG, output_type=tf.int64)
+case("DecodeGif.of_a_jpeg", JPEG)
 case("DecodeAndCropJpeg", JPEG, [1, 3, 3, 4], channels=3)
 case("DecodeImage.jpeg_wide", JPEG, channels=1, dtype=tf.uint16)
 case("DecodeImage.jpeg_float", JPEG, channels=1, dtype=tf.float32)
 case("DecodeImage.png_float", png(2, 16, 12), dtype=tf.float32)
+
+
+def bmp(channels: int, height: int) -> bytes:
+    """Three pixels wide, so that most rows need padding."""
+    size = (3 * channels + 3) // 4 * 4 * abs(height)
+    header = struct.pack("<I4xIIiiHH24x", 54 + size, 54, 40, 3, height, 1, 8 * channels)
+    return b"BM" + header + bytes(range(size))
+
+
+case("DecodeBmp", bmp(3, 2))
+case("DecodeBmp.downwards", bmp(4, -2))
+case("DecodeBmp.from_grey", bmp(1, 2), channels=3)
+case("DecodeBmp.truncated", bmp(3, 2)[:-9], fails="truncated")
+case("DecodeImage.bmp_float", bmp(4, 2), channels=3, dtype=tf.float32)
 
 WAV = tf.audio.encode_wav(np.float32(WAVES[0, :4, :2]), 8000).numpy()
 case("DecodeWav", WAV)

@@ -43,6 +43,7 @@ case("StringSplitV2.whitespace_portable", LINES, const(""))
 case("StringSplitV2.separator_portable", LINES, const(","))
 case("StringSplitV2.limited_portable", LINES, const(","), maxsplit=2)
 case("StringSplitV2.limited_whitespace", LINES, "", maxsplit=1)
+case("StringSplitV2.not_at_all_portable", LINES, const(","), maxsplit=0)
 case("StringSplitV2.no_rows_portable", NO_STRINGS, const("ab"))
 for label, widths, pad, short in [
     ("portable", [2, 1], 0, False),
@@ -97,6 +98,7 @@ case(
     template="%s, %s <%s> %s %s %s.",
     summarize=1,
 )
+case("StringFormat.no_elements", (iota(2, 0),), summarize=-1)
 
 # Each hash function changes its method at several lengths.
 LENGTHS = [0, 1, 3, 4, 7, 8, 9, 16, 17, 32, 33, 64, 65, 128, 129, 200]
@@ -155,6 +157,17 @@ case(
 )
 CODES = [0, 0x7FF, 0x800, 0x10FFFD, 0xD800, 0x110000, -1, 0xFFFE, 0xFDD0]
 case("UnicodeEncode", CODES, long([0, 3, 3, 9]), output_encoding="UTF-8")
+case("UnicodeEncode.ignored", CODES[5:], long([0, 4]), output_encoding="UTF-8", errors="ignore")
+case(
+    "UnicodeEncode.surrogates",
+    [0xD83D, 0xDE00],
+    long([0, 2]),
+    output_encoding="UTF-8",
+    errors="ignore",
+    refused="cannot be ignored",
+)
+case("UnicodeScript", [[-1, 0, 0x41, 0x300], [0x416, 0x4E2D, 0xD800, 0x110000]])
+case("UnicodeTranscode.noncharacter", ["a\uffff"], input_encoding="UTF-8", output_encoding="UTF-8")
 case("UnicodeTranscode", RAW, input_encoding="UTF-8", output_encoding="UTF-8", replacement_char=63)
 graph(
     "string_variable",
