@@ -47,6 +47,15 @@ OperatorCode ReadCode(const schema::OperatorCode& table) {
   return code;
 }
 
+// Whether RESHAPE's second operand only fills its place: nothing gives it a value, and it is no
+// vector of int32. The shape that the file states for a computed tensor may be empty.
+bool IsPlaceholder(const Subgraph& graph, int index) {
+  if (index == kAbsent) return false;
+  const TensorDef& tensor = graph.tensors[index];
+  const bool is_vector = tensor.dtype == DType::kInt32 && tensor.shape && tensor.shape->size() == 1;
+  return !is_vector && !tensor.is_given && tensor.data.empty();
+}
+
 class ModelReader {
  public:
   ModelReader(std::string_view bytes, Model& model)
@@ -126,25 +135,22 @@ class ModelReader {
     return indices;
   }
 
-  absl::Status ReadOperator(const schema::Operator& table, const Subgraph& graph, OperatorDef& op) {
+  absl::Status ReadOperator(const schema::Operator& table, Subgraph& graph, OperatorDef& op) {
     INLET_REQUIRE(table.opcode_index() < model_.codes.size(), "there is no operator code ",
                   table.opcode_index());
     op.table = &table;
     op.code = &model_.codes[table.opcode_index()];
     INLET_ASSIGN_OR_RETURN(op.inputs, ReadIndices(table.inputs(), graph, kAbsent));
     INLET_ASSIGN_OR_RETURN(op.outputs, ReadIndices(table.outputs(), graph, 0));
+    for (const int output : op.outputs) graph.tensors[output].is_given = true;
     op.name = op.outputs.empty() ? absl::StrCat(op.code->name, "_", graph.operators.size() - 1)
                                  : graph.tensors[op.outputs[0]].name;
     INLET_ASSIGN_OR_RETURN(op.custom_options,
                            Located(table.custom_options(), table.large_custom_options_offset(),
                                    table.large_custom_options_size()));
     INLET_RETURN_IF_ERROR(Spend(op.name.size()));
-    // The kernel passes over a second operand that is no vector of int32, and reads its option.
-    if (op.Is("RESHAPE") && op.inputs.size() == 2 && op.inputs[1] != kAbsent) {
-      const TensorDef& shape = graph.tensors[op.inputs[1]];
-      if (shape.dtype != DType::kInt32 || (shape.shape && shape.shape->size() != 1)) {
-        op.inputs.pop_back();
-      }
+    if (op.Is("RESHAPE") && op.inputs.size() == 2 && IsPlaceholder(graph, op.inputs[1])) {
+      op.inputs.pop_back();
     }
     if (!op.code->definition || op.code->definition->registration->lower != nullptr) {
       return absl::OkStatus();
@@ -177,8 +183,10 @@ class ModelReader {
     }
     INLET_ASSIGN_OR_RETURN(graph.inputs, ReadIndices(table.inputs(), graph, 0));
     INLET_ASSIGN_OR_RETURN(graph.outputs, ReadIndices(table.outputs(), graph, 0));
-    // An input is fed on every call, so it keeps no state.
-    for (const int input : graph.inputs) graph.tensors[input].is_state = false;
+    for (const int input : graph.inputs) {
+      graph.tensors[input].is_given = true;
+      graph.tensors[input].is_state = false;  // It is fed on every call.
+    }
     for (size_t i = 0; i < SizeOf(table.operators()); ++i) {
       const absl::Status status =
           ReadOperator(*table.operators()->Get(i), graph, graph.operators.emplace_back());

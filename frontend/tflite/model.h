@@ -32,6 +32,7 @@ struct TensorDef {
   // than TensorFlow's, may state 1 for a size that varies.
   bool is_shape_sure = false;
   bool is_state = false;  // Of a recurrent layer: zero at first, and kept between calls.
+  bool is_given = false;  // As an input, or by an operator.
   std::string_view data;
   const schema::Tensor* table = nullptr;
 };

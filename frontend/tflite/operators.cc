@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 
 #include "frontend/tflite/translator.h"
 
@@ -18,6 +19,24 @@ struct Scales {
   std::vector<MaybeLevels> operands, results;
   bool is_hybrid = false;  // Whether it computes in floats, though its weights may be quantized.
 };
+
+bool MayHaveScale(const Operator::Operand* operand, const TensorDef& tensor) {
+  if (operand == nullptr || operand->name == "indices") return false;
+  return ByteSize(tensor.dtype) <= 2 || operand->name.ends_with("bias") ||
+         operand->name == "levels";
+}
+
+// The scale of the first operand that has one of these names. Null if the signature has none.
+MaybeLevels* Named(const OperatorDef& op, Scales& scales,
+                   std::initializer_list<std::string_view> names) {
+  const std::vector<Operator::Operand>& places = op.code->definition->places;
+  for (size_t i = 0; i < std::min(places.size(), op.inputs.size()); ++i) {
+    if (op.inputs[i] != kAbsent && std::ranges::count(names, places[i].name) > 0) {
+      return &scales.operands[i];
+    }
+  }
+  return nullptr;
+}
 
 // A kernel adds a bias to sums of products of integers, whatever scale the file gives it.
 void ScaleBias(const Quantization& input, const Quantization& weights, MaybeLevels& bias) {
@@ -36,6 +55,27 @@ void ScaleBias(const Quantization& input, const Quantization& weights, MaybeLeve
           Tensor::FromInts(DType::kFloat32, shape, Ints(count, 0))};
 }
 
+// One scale for all operands and results keeps the integers as they are. It is the result's, since
+// that is where a kernel looks for the zero with which it pads, and for its activation's range.
+void ShareScale(const OperatorDef& op, const Subgraph& graph, Scales& scales) {
+  const DType dtype = graph.tensors[op.outputs[0]].dtype;
+  std::vector<MaybeLevels*> sharers = {scales.results.data()};
+  for (size_t i = 0; i < op.inputs.size(); ++i) {
+    if (op.inputs[i] == kAbsent) continue;
+    const TensorDef& tensor = graph.tensors[op.inputs[i]];
+    if (tensor.dtype == dtype && MayHaveScale(op.code->definition->OperandAt(i), tensor)) {
+      sharers.push_back(&scales.operands[i]);
+    }
+  }
+  for (MaybeLevels& result : scales.results) {
+    if (result) sharers.push_back(&result);
+  }
+  const auto first = std::ranges::find_if(sharers, &MaybeLevels::has_value);
+  if (first == sharers.end() || (**first)->scale.size() > 1) return;
+  const Quantization shared = ***first;
+  for (MaybeLevels* sharer : sharers) *sharer = shared;
+}
+
 absl::StatusOr<Scales> ScalesOf(const OperatorDef& op, const Subgraph& graph) {
   const Operator& definition = *op.code->definition;
   const Levels levels = definition.registration->levels;
@@ -43,39 +83,29 @@ absl::StatusOr<Scales> ScalesOf(const OperatorDef& op, const Subgraph& graph) {
                    std::vector<MaybeLevels>(op.outputs.size())};
   if (levels == kRaw || op.outputs.empty()) return scales;
   scales.is_hybrid = graph.tensors[op.outputs[0]].dtype == DType::kFloat32;
-  MaybeLevels input, weights, *bias = nullptr, copied;
-  std::vector<size_t> data;  // The places of the operands that may have a scale.
   for (size_t i = 0; i < op.inputs.size(); ++i) {
-    const Operator::Operand* operand = definition.OperandAt(i);
-    if (op.inputs[i] == kAbsent || operand == nullptr || operand->name == "indices") continue;
+    if (op.inputs[i] == kAbsent) continue;
     const TensorDef& tensor = graph.tensors[op.inputs[i]];
-    const bool may_be_wide = operand->name.ends_with("bias") || operand->name == "levels";
-    if (ByteSize(tensor.dtype) > 2 && !may_be_wide) continue;
+    if (!MayHaveScale(definition.OperandAt(i), tensor)) continue;
     INLET_ASSIGN_OR_RETURN(scales.operands[i], QuantizationOf(tensor));
-    if (data.empty() || tensor.dtype == graph.tensors[op.inputs[data[0]]].dtype) data.push_back(i);
-    if (operand->name == "input") input = scales.operands[i];
-    if (operand->name == "filter" || operand->name == "weights") weights = scales.operands[i];
-    if (operand->name == "bias" && IsInteger(tensor.dtype)) bias = &scales.operands[i];
   }
-  if (input && weights && bias != nullptr) ScaleBias(*input, *weights, *bias);
-  // One scale for all operands and results keeps the integers as they are.
-  if (levels == kCopied && !data.empty()) copied = scales.operands[data[0]];
-  if (copied && copied->scale.size() > 1) copied.reset();
-  for (const size_t i : data) {
-    if (copied) scales.operands[i] = copied;
+  // An SVDF adds its bias to the products of its state and its time weights.
+  const MaybeLevels* input = Named(op, scales, {op.Is("SVDF") ? "state" : "input"});
+  const MaybeLevels* weights = Named(op, scales, {"filter", "weights", "time_weights"});
+  const bool has_weights = weights != nullptr && weights->has_value();
+  MaybeLevels* bias = Named(op, scales, {"bias"});
+  if (bias != nullptr && input != nullptr && input->has_value() && has_weights &&
+      IsInteger(graph.tensors[op.inputs[bias - scales.operands.data()]].dtype)) {
+    ScaleBias(**input, **weights, *bias);
   }
   const bool has_levels = std::ranges::any_of(scales.operands, &MaybeLevels::has_value);
   if (op.code->is_custom || (!has_levels && !op.Is("QUANTIZE"))) return scales;
   for (size_t i = 0; i < op.outputs.size(); ++i) {
     const TensorDef& tensor = graph.tensors[op.outputs[i]];
-    if (ByteSize(tensor.dtype) > 2 && !weights && !op.Is("QUANTIZE")) continue;
-    if (copied && i == 0 && tensor.dtype == graph.tensors[op.inputs[data[0]]].dtype) {
-      scales.results[i] = copied;
-    } else {
-      INLET_ASSIGN_OR_RETURN(scales.results[i], QuantizationOf(tensor));
-      if (copied && scales.results[i]) scales.results[i] = copied;
-    }
+    if (ByteSize(tensor.dtype) > 2 && !has_weights && !op.Is("QUANTIZE")) continue;
+    INLET_ASSIGN_OR_RETURN(scales.results[i], QuantizationOf(tensor));
   }
+  if (levels == kCopied) ShareScale(op, graph, scales);
   return scales;
 }
 
@@ -125,15 +155,16 @@ Values Translator::Compute(const OperatorDef& op, const Values& operands, const 
     if (operand != nullptr && operand->is_state) {
       written.push_back(op.inputs[i]);
       scales.results.push_back(levels);
-      if (levels && x.dtype() == DType::kInt16 && operand->name == "cell") {
+      if (levels && x.dtype() == DType::kInt16 && operand->name != "output") {
         attributes.Set(kStateLimit, INT16_MAX * levels->scale.DoubleAt(0));
       }
     }
     present.push_back(levels ? Dequantized(x, *levels) : x);
   }
   // This kernel of integers leaves its ReLU to the range of its result.
-  if (op.Is("SVDF") && !op.outputs.empty() && scales.results[0])
+  if (op.Is("SVDF") && !op.outputs.empty() && scales.results[0]) {
     attributes.Set("activation", "NONE");
+  }
   if (!absent.empty()) attributes.Set(kAbsentOperands, std::move(absent));
   Types types;
   for (size_t i = 0; i < written.size(); ++i) {

@@ -65,8 +65,9 @@ absl::StatusOr<Attributes> BuiltinOptionsOf(const schema::Operator& op, std::str
   // them.
   alignas(4) static constexpr uint8_t kEmpty[] = {4, 0, 4, 0, 4, 0, 0, 0};
   const void* stored = nullptr;
-  if (name == schema::EnumNameBuiltinOptions(op.builtin_options_type()))
+  if (name == schema::EnumNameBuiltinOptions(op.builtin_options_type())) {
     stored = op.builtin_options();
+  }
   if (name == schema::EnumNameBuiltinOptions2(op.builtin_options_2_type())) {
     stored = op.builtin_options_2();
   }
@@ -125,8 +126,9 @@ absl::StatusOr<Attributes> OptionsOf(const OperatorDef& op) {
 
 std::vector<std::string_view> OptionNames(std::string_view table) {
   std::vector<std::string_view> names;
-  for (const reflection::Field* field : FieldsOf(table))
+  for (const reflection::Field* field : FieldsOf(table)) {
     names.push_back(field->name()->string_view());
+  }
   return names;
 }
 

@@ -113,8 +113,9 @@ absl::StatusOr<Plan> PlanOf(const Model& model, const Signature& signature, bool
           absl::StrCat("with its subgraphs inlined, the graph grows past the limit of ",
                        model.limits.max_nodes, " nodes"));
     }
-    for (; reads && !unread.empty(); unread.pop_back())
+    for (; reads && !unread.empty(); unread.pop_back()) {
       network.steps[unread.back()].has_effect = true;
+    }
     if (assigns) unread.push_back(network.steps.size());
     step.has_effect |= assigns && !has_own_outputs;
     network.steps.push_back(std::move(step));
@@ -127,8 +128,9 @@ absl::StatusOr<Plan> PlanOf(const Model& model, const Signature& signature, bool
 // What to say of a file whose operators a vendor's compiler has replaced by its own machine code.
 std::string CompiledFor(const Model& model) {
   for (const OperatorCode& code : model.codes) {
-    if (code.is_supported() || (code.name != "edgetpu-custom-op" && code.name != "ethos-u"))
+    if (code.is_supported() || (code.name != "edgetpu-custom-op" && code.name != "ethos-u")) {
       continue;
+    }
     return absl::StrCat("this file was compiled for an ",
                         code.name == "ethos-u" ? "Ethos-U" : "Edge TPU",
                         ", so import the file that it was compiled from");
@@ -148,8 +150,9 @@ void AddStatedSizes(const Subgraph& graph, Module& module) {
     if (!stated.is_shape_sure || is_static(output)) continue;
     builder.set_origin(output.node()->origin());
     const Value checked = builder.EnsureShape(output, *stated.shape);
-    if (builder.TakeStatus().ok())
+    if (builder.TakeStatus().ok()) {
       module.main().boundary().set_operand(static_cast<int>(i), checked);
+    }
   }
 }
 
@@ -224,8 +227,9 @@ absl::StatusOr<Inspection> InspectModel(const Model& model, const ReadJob& job) 
   std::set<const char*> buffers;
   for (const Subgraph& each : model.subgraphs) {
     for (const TensorDef& tensor : each.tensors) {
-      if (buffers.insert(tensor.data.data()).second)
+      if (buffers.insert(tensor.data.data()).second) {
         report.constant_bytes += std::ssize(tensor.data);
+      }
     }
   }
   CountOperators(model, graph, report);

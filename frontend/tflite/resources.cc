@@ -24,8 +24,9 @@ int64_t DistinctCount(const Tensor& keys) {
 
 Values Translator::UseResource(const OperatorDef& op, const Values& operands, Frame& frame) {
   const size_t expected = op.code->definition->places.size();
-  if (!Require(operands.size() == expected, op.code->name, " takes ", expected, " operands"))
+  if (!Require(operands.size() == expected, op.code->name, " takes ", expected, " operands")) {
     return {};
+  }
   if (op.Is("CALL_ONCE")) {
     RunOnce(op.subgraphs[0]);
     return {};

@@ -165,8 +165,9 @@ absl::StatusOr<std::optional<Quantization>> QuantizationOf(const TensorDef& tens
   const std::vector<double> scales = ListOf<float, double>(table->scale());
   if (scales.empty() || scales == std::vector<double>{0}) return std::nullopt;
   Ints zero_points = ListOf(table->zero_point());
-  if (zero_points.size() <= 1)
+  if (zero_points.size() <= 1) {
     zero_points.resize(scales.size(), zero_points.empty() ? 0 : zero_points[0]);
+  }
   INLET_REQUIRE(
       zero_points.size() == scales.size() &&
           std::ranges::all_of(scales, [](double s) { return std::isfinite(s) && s >= 0; }),

@@ -51,9 +51,12 @@ Values Pad(Lowering& op) {
 INLET_TFLITE_OP_WITH(PAD, "(x, paddings, value[]?)", kCopied, Pad);
 INLET_TFLITE_OP_WITH(PADV2, "(x, paddings, value[]?)", kCopied, Pad);
 
+// The kernel passes over a second operand that is no vector of int32, and reads its option.
 INLET_TFLITE_OP(RESHAPE, "(x, shape?) {ReshapeOptions}", kCopied) {
-  const Value x = op.input("x");
-  if (const Value shape = op.input("shape")) return op.TensorFlow("Reshape", {x, shape});
+  const Value x = op.input("x"), sizes = op.input("shape");
+  if (sizes && sizes.dtype() == DType::kInt32 && (sizes.rank() == 1 || sizes.rank() < 0)) {
+    return op.TensorFlow("Reshape", {x, sizes});
+  }
   // The oldest files write a scalar's shape as [0].
   const Ints& shape = op.option("new_shape").ints();
   return {op.Reshape(x, shape == Ints{0} ? Ints() : shape)};
@@ -67,12 +70,24 @@ INLET_TFLITE_OP(TRANSPOSE, "(x, permutation)", kCopied) {
                        {op.input("x"), op.Select(op.Lt(permutation, 0), from_end, permutation)});
 }
 
+// Unlike in TensorFlow, the begin mask also holds for an axis that shrinks.
+Value SliceBegin(Lowering& op) {
+  const auto both =
+      static_cast<uint32_t>(op.option("begin_mask").i() & op.option("shrink_axis_mask").i());
+  Value begin = op.input("begin");
+  for (int place = 0; place < 32; ++place) {
+    if (((both >> place) & 1) == 0) continue;
+    begin = op.Select(op.Eq(op.Iota(begin.dim(0)), place), 0, begin);
+  }
+  return begin;
+}
+
 // With `offset`, `end` counts from `begin`.
 INLET_TFLITE_OP(STRIDED_SLICE,
                 "(x, begin, end, strides) {StridedSliceOptions} # With offset, no begin mask, "
                 "ellipsis or new axis.",
                 kCopied) {
-  const Value x = op.input("x"), begin = op.input("begin"), strides = op.input("strides");
+  const Value x = op.input("x"), begin = SliceBegin(op), strides = op.input("strides");
   Value end = op.input("end");
   if (op.option("offset").b()) {
     for (const char* mask : {"begin_mask", "ellipsis_mask", "new_axis_mask"}) {

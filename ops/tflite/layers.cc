@@ -88,7 +88,13 @@ INLET_TFLITE_OP(L2_POOL_2D, "(x) {Pool2DOptions}", kReal) {
   return {op.Sqrt(Pooled(op, core::PoolKind::kAverage, op.Square(op.input("x"))))};
 }
 
-INLET_TFLITE_OP_AS(RESIZE_BILINEAR, "(x, size) {ResizeBilinearOptions}", kCopied, "ResizeBilinear");
+// Unlike TensorFlow's, it gives integers for integers.
+INLET_TFLITE_OP(RESIZE_BILINEAR, "(x, size) {ResizeBilinearOptions}", kCopied) {
+  const DType dtype = op.input("x").dtype();
+  const Value y = op.TensorFlow("ResizeBilinear", {op.input("x"), op.input("size")})[0];
+  return {IsInteger(dtype) ? op.Cast(op.Floor(op.Add(y, 0.5)), dtype) : y};
+}
+
 INLET_TFLITE_OP_AS(RESIZE_NEAREST_NEIGHBOR, "(x, size) {ResizeNearestNeighborOptions}", kCopied,
                    "ResizeNearestNeighbor");
 

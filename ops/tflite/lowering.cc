@@ -73,7 +73,7 @@ double Lowering::number(std::string_view name) const {
 }
 
 Values Lowering::TensorFlow(std::string_view name, const Values& operands, Attributes attributes) {
-  if (!ok()) return {};
+  if (!ok()) return Values(result_count());
   const tf::OpSignature& signature = tf::FindOperator(name)->signature;
   // In a signature that this is used for, a list is the only argument on its side.
   const auto describe = [&](const std::vector<tf::Argument>& arguments, const Values& values) {
@@ -94,7 +94,7 @@ Values Lowering::TensorFlow(std::string_view name, const Values& operands, Attri
   }
   absl::StatusOr<Values> results = tf::ApplyOperator(*this, name, operands, std::move(attributes));
   Fail(results.status());
-  return results.value_or(Values());
+  return results.value_or(Values(result_count()));
 }
 
 Value Lowering::Activate(std::string_view activation, Value x) {

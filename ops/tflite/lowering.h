@@ -57,7 +57,7 @@ class Lowering : public core::Builder {
   DType result_dtype(int index = 0) const { return node_.result(index).dtype(); }
 
   // Applies a TensorFlow operator that has this node's results. It takes the options that it has
-  // attributes for, and `attributes` in place of those.
+  // attributes for, and `attributes` in place of those. After an error, the results are null.
   Values TensorFlow(std::string_view name, const Values& operands, Attributes attributes = {});
   // `activation` is an enumerator, such as "RELU6".
   Value Activate(std::string_view activation, Value x);

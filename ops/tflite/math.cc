@@ -11,6 +11,8 @@
 namespace inlet::tflite {
 namespace {
 
+constexpr double kLargestFloat = std::numeric_limits<float>::max();
+
 INLET_TFLITE_OP_AS(ABS, "(x)", kReal, "Abs");
 INLET_TFLITE_OP_AS(CEIL, "(x)", kReal, "Ceil");
 INLET_TFLITE_OP_AS(COMPLEX_ABS, "(x)", kReal, "ComplexAbs");
@@ -57,12 +59,13 @@ INLET_TFLITE_OP(PRELU, "(x, alpha)", kReal) {
   return {op.Select(op.Lt(x, 0), op.Mul(x, alpha), x)};  // The sizes of `x` are unknown.
 }
 
-// Some kernels turn an infinite result into the largest float, and others do not. That is worth a
-// node only after EXP: the converter writes softplus as log(exp(x) + 1), which then stays finite.
+// The builtin kernels turn an infinite sum into the largest float, and XNNPACK does not, so either
+// is right. The clamp is worth a node only after EXP, where inputs as small as 89 overflow: the
+// converter writes softplus as log(exp(x) + 1), which then stays finite.
 INLET_TFLITE_OP(ADD, "(x, y) {AddOptions}", kReal) {
   const Value x = op.input("x"), y = op.input("y"), sum = op.Add(x, y);
   const bool follows_exp = x.DefinedBy(core::kExp) != nullptr || y.DefinedBy(core::kExp) != nullptr;
-  return {follows_exp ? op.Min(sum, double{std::numeric_limits<float>::max()}) : sum};
+  return {follows_exp && sum.dtype() == DType::kFloat32 ? op.Min(sum, kLargestFloat) : sum};
 }
 
 INLET_TFLITE_OP_AS(ADD_N, "(values...)", kReal, "AddN");
@@ -103,14 +106,22 @@ Values Reduction(Lowering& op) {
   const Value x = op.input("x");
   Value axes = op.input("axes");
   if (x.rank() == 0) return {x};
+  bool may_be_empty = true;
   if (axes.constant() != nullptr && x.rank() > 0) {
     Ints listed = op.ConstantInts(axes, "axes");
     for (int64_t& axis : listed) axis = op.Axis(axis, x.rank());
     std::ranges::sort(listed);
     listed.erase(std::ranges::unique(listed).begin(), listed.end());
     axes = op.Vector(listed);
+    may_be_empty = op.ok() && std::ranges::any_of(listed, [&](int64_t axis) {
+                     return !x.dim(axis).is_static() || x.dim(axis) == 0;
+                   });
   }
-  return op.TensorFlow(op.variant(), {x, axes});
+  const Value y = op.TensorFlow(op.variant(), {x, axes})[0];
+  if (!may_be_empty || x.dtype() != DType::kFloat32) return {y};
+  // The extremes of no elements are finite, where TensorFlow's are infinite.
+  if (op.variant() == "Max") return {op.Max(y, -kLargestFloat)};
+  return {op.variant() == "Min" ? op.Min(y, kLargestFloat) : y};
 }
 
 constexpr std::string_view kReduction = "(x, axes) {ReducerOptions}";

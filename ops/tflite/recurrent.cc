@@ -35,12 +35,14 @@ std::optional<Activation> CompositeActivation(Lowering& op) {
 
 Value Activated(Lowering& op, Value x) { return op.Activate(op.option("activation").s(), x); }
 
-// Zero for none. State of 16-bit integers also saturates.
+// Where state of 16-bit integers saturates. Here and below, a limit of zero means none.
+double StateLimit(Lowering& op) {
+  return op.has_option(kStateLimit) ? op.option(kStateLimit).f() : 0;
+}
+
 double CellClip(Lowering& op) {
-  const double stated = op.option("cell_clip").f();
-  if (!op.has_option(kStateLimit)) return stated > 0 ? stated : 0;
-  const double limit = op.option(kStateLimit).f();
-  return stated > 0 ? std::min(stated, limit) : limit;
+  const double stated = op.option("cell_clip").f(), limit = StateLimit(op);
+  return stated > 0 && (limit == 0 || stated < limit) ? stated : limit;
 }
 
 Value Clipped(Lowering& op, Value x, double limit) {
@@ -78,8 +80,9 @@ Values LstmStep(Lowering& op, const Direction& layer, Value sums, Value cell) {
   const Values parts = op.Split(sums, -1, 4), biases = op.Split(layer.bias, 0, 4);
   const auto gate = [&](int index, int peephole, Value seen) {
     Value sum = parts[index];
-    if (layer.peepholes && seen)
+    if (layer.peepholes && seen) {
       sum = op.Add(sum, op.Mul(seen, op.Gather(layer.peepholes, peephole)));
+    }
     if (layer.norm_scales) {
       const Value centred = op.Sub(sum, op.Reduce("mean", sum, {-1}, true));
       const Value variance = op.Reduce("mean", op.Square(centred), {-1}, true);
@@ -88,8 +91,8 @@ Values LstmStep(Lowering& op, const Direction& layer, Value sums, Value cell) {
     }
     return op.Add(sum, biases[index]);
   };
-  const Value input = op.Sigmoid(gate(0, 0, cell)),
-              kept = op.Mul(op.Sigmoid(gate(1, 1, cell)), cell);
+  const Value input = op.Sigmoid(gate(0, 0, cell));
+  const Value kept = op.Mul(op.Sigmoid(gate(1, 1, cell)), cell);
   const Value added = op.Mul(input, Activated(op, gate(2, 0, {})));
   cell = Clipped(op, op.Add(kept, added), CellClip(op));
   const Value output_gate = op.Sigmoid(gate(3, 2, cell));
@@ -244,7 +247,8 @@ INLET_TFLITE_OP(SVDF, "(input, feature_weights, time_weights, bias?, state!) {SV
   const Dim batch = x.dim(0), filters = time_weights.dim(0), length = time_weights.dim(1);
   const int64_t rank = op.option("rank").i();
   if (!op.Require(rank > 0, "the rank must be positive")) return {};
-  const Value newest = op.ExpandDims(op.MatMul(x, op.input("feature_weights"), false, true), {2});
+  const Value response = op.MatMul(x, op.input("feature_weights"), false, true);
+  const Value newest = op.ExpandDims(Clipped(op, response, StateLimit(op)), {2});
   const Value older = op.SliceAxis(op.Reshape(state, {batch, filters, length}), 2, 1, core::kToEnd);
   const Value memory = op.Concat({older, newest}, 2);
   const Value terms =

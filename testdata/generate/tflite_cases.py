@@ -138,7 +138,8 @@ case("AudioSpectrogram", x(16, 1),
 case("Mfcc", x(1, 2, 65, low=0.1), [16000], options=flexbuffers.Dumps({
     "upper_frequency_limit": 4000.5, "lower_frequency_limit": 20,
     "filterbank_channel_count": 8, "dct_coefficient_count": 4}))
-
+case("REDUCE_MAX", x(0, 2), [0], options=opts("Reducer"), name="greatest of none")
+case("REDUCE_MIN", x(0, 2), [0], options=opts("Reducer"), name="least of none")
 
 
 @graph_case
@@ -180,6 +181,7 @@ case("RESHAPE", x(2, 3), [-1, 2])
 case("RESHAPE", x(2, 3), options=opts("Reshape", newShape=[3, -1]))
 case("RESHAPE", x(2, 3), [[6, 1]], options=opts("Reshape", newShape=[3, 2]))
 case("RESHAPE", x(1), options=opts("Reshape", newShape=[0]))
+case("RESHAPE", ints(1, 2, dtype=F), Tensor(I32), options=opts("Reshape", newShape=[2, 1]))
 case("REVERSE_SEQUENCE", x(3, 2), ints(2, 3), options=opts("ReverseSequence", batchDim=1))
 case("REVERSE_V2", x(2, 3), [-1])
 case("SCATTER_ND", ints([1], [1], [3]), x(3), [4])
@@ -197,10 +199,18 @@ case("STRIDED_SLICE", x(3, 4, 2), [1, 0], [2, -5], [1, -2],
 case("STRIDED_SLICE", x(2, 3), [0, 0, 1], [0, 0, 0], [1, 1, 1],
      options=opts("StridedSlice", newAxisMask=1, ellipsisMask=2, endMask=4))
 case("STRIDED_SLICE", x(4, 5), [1, -3], [2, 2], [1, 1], options=opts("StridedSlice", offset=True))
+case("STRIDED_SLICE", ints([1, 2], [3, 4], dtype=F), [1, 1], [2, 2], [1, 1],
+     options=opts("StridedSlice", shrinkAxisMask=1, beginMask=1))
 case("TILE", x(2, 1), [2, 3])
 case("TRANSPOSE", x(2, 3, 2), [-1, 0, 1])
 case("UNPACK", x(3, 2), out=[F, F], options=opts("Unpack", num=2, axis=-1))
 case("WHERE", ints([0, 2], [3, 0]), out="int64")
+
+
+@graph_case
+def reshape_to_a_shape_of_unstated_rank(g: Graph) -> list[int]:
+    shape = g.op("SHAPE", [g.add(ints([1], [2]))], [I32], opts("Shape", outType=2))
+    return g.op("RESHAPE", [g.add(ints(3, 4, dtype=F)), *shape], [F])
 
 
 def sparse(block: int) -> Tensor:
@@ -354,6 +364,18 @@ case("TOPK_V2", q(5, zero=5), 2, out=[q(zero=5), I32])
 case("SELECT_V2", flags(4), q(4, zero=5), q(4, zero=5), out=q(zero=5))
 case("GATHER", q(4, dtype="int16"), ints(3, 0, dtype="int16"), out=q(dtype="int16"))
 case("ARG_MAX", q(2, 4, zero=5), 1, out=I32, options=opts("ArgMax", outputType=2))
+for name, state_scale, bias_scale in [("saturated state", 2e-5, 4e-9), ("scaled bias", 2e-4, 1.0)]:
+    case("SVDF", q(1, 3), const(q(2, 3, scale=0.005 if bias_scale == 1 else 0.1)),
+         const(q(2, 3, dtype="int16", scale=0.0002)), const(q(2, dtype=I32, scale=bias_scale)),
+         dataclasses.replace(MEMORY, scale=state_scale), out=q(),
+         options=opts("SVDF", RELU, rank=1), name="SVDF with a " + name)
+case("MAX_POOL_2D", q(1, 2, 1, 6, dtype="uint8", zero=100),
+     out=q(dtype="uint8", scale=0.04, zero=120), name="activation in the result's scale",
+     options=opts("Pool2D", RELU1, filterHeight=1, filterWidth=1, **STRIDES))
+case("PAD", q(2, zero=50), [[1, 1]], out=q(zero=7), name="padding in the result's scale")
+case("SELECT", flags(6), q(6, zero=9), q(6, scale=0.05), out=q(scale=0.03))
+case("RESIZE_BILINEAR", ints(0, 255, 90, 7, dtype="uint8").reshape(1, 2, 2, 1), [3, 3], out="uint8",
+     options=opts("ResizeBilinear"), name="resized integers without a scale")
 
 family("control")
 
