@@ -21,6 +21,27 @@ cc_library(
     ],
 )
 
+cc_binary(
+    name = "write_outputs",
+    testonly = True,
+    srcs = ["write_outputs.cc"],
+    tags = ["manual"],
+    deps = [
+        ":operator_cases",
+        "//frontend",
+        "//frontend/keras",
+        "//frontend/tflite",
+        "//ir/text",
+        "//ops/host/libraries:images",
+        "//ops/host/libraries:unicode",
+        "//support:sink",
+        "//tools/onnx",
+        "//tools/stablehlo",
+        "@com_google_absl//absl/log:check",
+        "@com_google_absl//absl/strings",
+    ],
+)
+
 cc_test(
     name = "operators_test",
     size = "small",

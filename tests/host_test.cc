@@ -56,7 +56,7 @@ TEST(PartTest, HostPartAndNumericPartInTurnGiveTensorFlowsResult) {
   const auto border = Evaluator(**host).Run(test.Inputs(Feeding::kOpenInputs));
   ASSERT_TRUE(border.ok()) << border.status();
   MemorySink sink;
-  ASSERT_EQ(onnx::OnnxExporter({}).Export(**numeric, sink), absl::OkStatus());
+  ASSERT_EQ(onnx::OnnxExporter().Export(**numeric, sink), absl::OkStatus());
   for (const auto& results :
        {Evaluator(**numeric).Run(*border), RunInOnnxRuntime(sink.bytes(), *border)}) {
     ASSERT_TRUE(results.ok()) << results.status();
@@ -102,8 +102,7 @@ TEST(PartTest, BackEndsSuggestTheNumericPart) {
   const auto module = Load(CaseNamed("classifier"), {});
   const Hint hint{Option::kPart, "numeric"};
   MemorySink sink;
-  EXPECT_THAT(Diagnostic::Of(onnx::OnnxExporter({}).Export(**module, sink)).hints(),
-              Contains(hint));
+  EXPECT_THAT(Diagnostic::Of(onnx::OnnxExporter().Export(**module, sink)).hints(), Contains(hint));
   EXPECT_THAT(Diagnostic::Of(Legalize(**module, {.operators = {"add"}})).hints(), Contains(hint));
 }
 

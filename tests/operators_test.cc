@@ -30,7 +30,8 @@ class StatedSizes {
       const Dim dim = stated.dim(axis);
       if (dim.is_symbol()) sizes_.try_emplace(dim, actual.dim(axis));
       const Dim size = dim.Substitute([&](Dim symbol) { return SizeOf(symbol); });
-      if (size.is_static()) EXPECT_EQ(size.value(), actual.dim(axis)) << stated.ToString();
+      if (!size.is_static()) continue;
+      EXPECT_EQ(size.value(), actual.dim(axis)) << stated.ToString();
     }
   }
 

@@ -56,7 +56,7 @@ class Example {
   bool Check() {
     SCOPED_TRACE(ToText(module_));
     MemorySink sink;
-    EXPECT_EQ(onnx::OnnxExporter({}).Export(module_, sink), absl::OkStatus());
+    EXPECT_EQ(onnx::OnnxExporter().Export(module_, sink), absl::OkStatus());
     const auto expected = Evaluator(module_).Run(inputs_);
     const auto results = RunInOnnxRuntime(sink.bytes(), inputs_);
     EXPECT_EQ(expected.status(), absl::OkStatus());
