@@ -8,6 +8,7 @@
 #include "ops/composite/suppression.h"
 #include "passes/decompose/decompose.h"
 #include "passes/decompose/families.h"
+#include "passes/rewrite/order.h"
 #include "passes/simplify/simplify.h"
 
 namespace inlet {
@@ -81,13 +82,16 @@ Value StaticConcat(Builder& b, core::Concat concat, const Dims& dims) {
 void FixCheckedValue(Builder& b, Node& check) {
   const Value x = check.operand(0);
   if (IsStatic(x)) return;
+  const uint32_t first_new_id = b.module().node_id_limit();
   b.MoveBefore(check);
   const Dims dims = check.result().dims();
   Value fixed;
   if (const auto slice = x.DefinedBy<core::Slice>()) fixed = StaticSlice(b, *slice, dims);
   if (const auto pad = x.DefinedBy<core::Pad>()) fixed = StaticPad(b, *pad, dims);
   if (const auto concat = x.DefinedBy<core::Concat>()) fixed = StaticConcat(b, *concat, dims);
-  if (fixed && b.ok()) check.result().ReplaceAllUsesWith(fixed);
+  if (!fixed || !b.ok()) return;
+  OrderNewNodes(check, first_new_id, {fixed});
+  check.result().ReplaceAllUsesWith(fixed);
 }
 
 Node* Find(const Region& body, const OpDef& op) {
@@ -102,6 +106,7 @@ void FixPaddedNms(Builder& b, const Node& composite) {
   Region& body = composite.region(0);
   Node* nms = Find(body, core::kNms);
   if (nms == nullptr) return;
+  const uint32_t first_new_id = b.module().node_id_limit();
   b.MoveBefore(*nms);
   const PaddedSelection selected = SuppressAndPad(b, core::Nms(*nms));
   const Dim size = composite.result().dim(0);
@@ -111,7 +116,9 @@ void FixPaddedNms(Builder& b, const Node& composite) {
   const Values results = {b.Cast(fitted(selected.indices), DType::kInt32),
                           b.Cast(fitted(selected.scores), composite.result(1).dtype()),
                           b.Cast(selected.count, DType::kInt32)};
-  if (b.ok()) body.SetResults(results);
+  if (!b.ok()) return;
+  OrderNewNodes(*nms, first_new_id, results);
+  body.SetResults(results);
 }
 
 // The body scatters the selected scores into a row of -inf. The padding goes there as -inf too.
@@ -119,12 +126,15 @@ void FixCombinedNms(Builder& b, const Node& composite) {
   const Node* nms = Find(composite.region(0), core::kNms);
   Node* scatter = Find(composite.region(0), core::kScatterNd);
   if (nms == nullptr || scatter == nullptr) return;
+  const uint32_t first_new_id = b.module().node_id_limit();
   b.MoveBefore(*scatter);
   const auto [indices, scores, count] = SuppressAndPad(b, core::Nms(*nms));
   const Value is_selected = b.Lt(b.Iota(indices.dim(0)), count);
   const Value row = b.ScatterNd(scatter->operand(0), b.ExpandDims(indices, {1}),
                                 b.Select(is_selected, scores, b.Lowest(scores.dtype())), "max");
-  if (b.ok()) scatter->result().ReplaceAllUsesWith(row);
+  if (!b.ok()) return;
+  OrderNewNodes(*scatter, first_new_id, {row});
+  scatter->result().ReplaceAllUsesWith(row);
 }
 
 }  // namespace
