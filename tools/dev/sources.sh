@@ -9,7 +9,7 @@ bazel_files() {
   find . \( -name .git -o -name no_java \) -prune -o \( -name BUILD -o -name WORKSPACE -o -name '*.bzl' -o -name '*.bazel' \) -print
 }
 
-cxx_flags=(-std=c++20 -DNDEBUG -I. -isystem bazel-bin
+cxx_flags=(-std=c++20 -DNDEBUG -I. -isystem "$root/bazel-bin"
   -isystem "$prefix/include" -isystem "$prefix/include/eigen3" -isystem "$prefix/include/miniz"
   -isystem "$prefix/include/python3.12" -isystem "$prefix/lib/python3.12/site-packages/nanobind/include"
   "--sysroot=$(echo "$prefix"/*-conda-linux-gnu/sysroot)")

@@ -2,6 +2,7 @@
 // layer and direction the gates' input matrices [units, inputs] and state matrices [units, units],
 // and after all of those, for each layer and direction, the gates' input biases and state biases.
 
+#include "absl/algorithm/container.h"
 #include "ops/composite/sequences.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"

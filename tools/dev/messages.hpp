@@ -1,0 +1,1 @@
+#include "proto/graph.pb.h"

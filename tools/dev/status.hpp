@@ -1,0 +1,1 @@
+#include "absl/status/statusor.h"
