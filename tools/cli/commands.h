@@ -10,7 +10,7 @@
 
 namespace inlet::cli {
 
-inline constexpr std::string_view kVersion = "0.1.0";
+inline constexpr std::string_view kVersion = "0.2.0";
 
 // Does what `words`, which follow the program's name, ask for. Returns the exit status.
 int Execute(absl::Span<const std::string> words, Session& session);

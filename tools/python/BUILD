@@ -3,7 +3,7 @@ load("//third_party:cc.bzl", "cc_binary")
 # Both targets are manual, since they need Python. .ci/check_wheel runs the tests.
 
 # The same as in tools/cli/commands.h, which a test checks.
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 cc_binary(
     name = "_native.abi3.so",
