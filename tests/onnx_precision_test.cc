@@ -57,6 +57,9 @@ TEST(OnnxPrecisionTest, NormalizesValuesFarFromZero) {
     const std::vector<double> row = {mean - 0.125, mean + 0.25, mean - 0.5, mean + 0.375};
     Check("layer_norm", kFloat32, row,
           [](core::Builder& b, Value x) { return LayerNorm(b, x, 1e-6); });
+    Check("after a transpose", kFloat32, row, [](core::Builder& b, Value x) {
+      return LayerNorm(b, b.Transpose(b.Reshape(x, {2, 2}), {1, 0}), 1e-6);
+    });
     Check("as onnxruntime recognizes it", kFloat32, row, [](core::Builder& b, Value x) {
       const Value centred = b.Sub(x, b.Reduce("mean", x, {1}, true));
       const Value variance = b.Reduce("mean", b.Pow(centred, 2), {1}, true);

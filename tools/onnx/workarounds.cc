@@ -41,9 +41,23 @@ bool MayHaveNoSteps(const Node& node) {
          !ProvablyLess(0, node.operand(0).dim(0));
 }
 
+// onnxruntime moves a ReduceMean in front of a Transpose, where it is ten times slower. It leaves a
+// product with a column of 1 / n where it is.
+Ref MeanToNormalize(const Op& op) {
+  const composite::LayerNorm norm(op.node);
+  const Ints axes = Sequence(norm.axis(), op.type().rank());
+  const Dim width = norm.x().dim(norm.axis());
+  if (norm.x().DefinedBy(core::kTranspose) && axes.size() == 1 && op[0].dtype() == kFloat32 &&
+      width.is_static() && width.value() > 0) {
+    const Tensor share = Tensor::FromDoubles(kFloat32, {}, {1.0 / width.value()});
+    if (const auto column = Tensor::Splat(share, {width.value(), 1}); column.ok())
+      return Emit("MatMul", {op[0], op[0].writer().Constant(*column)});
+  }
+  return Reduce("ReduceMean", op[0], axes, true);
+}
+
 Refs CentreFirst(const Op& op) {
-  const Ints axes = Sequence(composite::LayerNorm(op.node).axis(), op.type().rank());
-  return ApplyRule(op.With(0, Emit("Sub", {op[0], Reduce("ReduceMean", op[0], axes, true)})));
+  return ApplyRule(op.With(0, Emit("Sub", {op[0], MeanToNormalize(op)})));
 }
 
 // Whether a mean may be more than 100 standard deviations from zero.
