@@ -206,7 +206,7 @@ INLET_TF_OP(RaggedCountSparseOutput,
             "output_values: output_type, output_dense_shape: int64) {minlength: int = -1, "
             "maxlength: int = -1, binary_output: bool}") {
   const Value splits = op.input("splits", 1);
-  const Value rows = RowIdsOfSplits(op, splits, op.input("values", 1).dim(0));
+  const Value rows = host::PlacesOf(op, splits, op.input("values", 1).dim(0)).rows;
   return CountValues(op, op.ExpandDims(rows, {1}), op.Vector({splits.dim(0) - 1}));
 }
 

@@ -62,23 +62,8 @@ Value MaxGroups(core::Builder& b, const Groups& groups, Value values) {
   return ScatterRows(b, b.Gather(values, groups.firsts), groups.ids, values, "max");
 }
 
-Value LengthsOfSplits(core::Builder& b, Value splits) {
-  return b.Sub(b.SliceAxis(splits, 0, 1, core::kToEnd), b.SliceAxis(splits, 0, 0, -1));
-}
-
 Value LengthsOfRowIds(core::Builder& b, Value ids, Operand row_count) {
   return ScatterRows(b, b.Full({row_count}, 0, DType::kInt64), ids, b.FullLike(ids, 1), "add");
-}
-
-Value SplitsOfLengths(core::Builder& b, Value lengths) {
-  return b.Cumulate("sum", b.Pad(lengths, {1}, {0}), 0);
-}
-
-// An item's row is the number of rows that end at or before it.
-Value RowIdsOfSplits(core::Builder& b, Value splits, Operand item_count) {
-  const Value ends = b.SliceAxis(splits, 0, 1, core::kToEnd);
-  const Value endings = LengthsOfRowIds(b, ends, b.Add(item_count, 1));
-  return b.EnsureShape(b.SliceAxis(b.Cumulate("sum", endings, 0), 0, 0, -1), {item_count});
 }
 
 Value Longest(core::Builder& b, Value lengths) {

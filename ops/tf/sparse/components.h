@@ -1,6 +1,7 @@
 #ifndef INLET_OPS_TF_SPARSE_COMPONENTS_H_
 #define INLET_OPS_TF_SPARSE_COMPONENTS_H_
 
+#include "ops/host/formulas.h"
 #include "ops/tf/idioms/idioms.h"
 #include "ops/tf/lowering.h"
 
@@ -35,12 +36,8 @@ Groups GroupRows(core::Builder& b, Value rows);
 Value SumGroups(core::Builder& b, const Groups& groups, Value values);
 Value MaxGroups(core::Builder& b, const Groups& groups, Value values);
 
-// Three ways to say that 5 items form rows of 2, 0 and 3: the lengths [2, 0, 3], the splits
-// [0, 2, 2, 5] and the row ids [0, 0, 2, 2, 2].
-Value LengthsOfSplits(core::Builder& b, Value splits);
+// The row ids [0, 0, 2, 2, 2] give the lengths [2, 0, 3]. ops/host/formulas.h converts splits.
 Value LengthsOfRowIds(core::Builder& b, Value ids, Operand row_count);
-Value SplitsOfLengths(core::Builder& b, Value lengths);
-Value RowIdsOfSplits(core::Builder& b, Value splits, Operand item_count);
 // 0 if there are no rows.
 Value Longest(core::Builder& b, Value lengths);
 

@@ -102,10 +102,10 @@ INLET_TF_OP(CTCLoss,
   if (!op.attr("ignore_longer_outputs_than_inputs").b()) {
     Check(op, fits, "a sequence has more labels than frames");
   }
-  const Values results = op.Apply(
-      host::kCtcLoss,
-      {Scores(op, frames), op.Select(fits, frames.lengths, 0), labels, SplitsOfLengths(op, counts)},
-      {{"merge_repeated", op.attr("ctc_merge_repeated")}});
+  const Values results = op.Apply(host::kCtcLoss,
+                                  {Scores(op, frames), op.Select(fits, frames.lengths, 0), labels,
+                                   host::SplitsOfLengths(op, counts)},
+                                  {{"merge_repeated", op.attr("ctc_merge_repeated")}});
   if (!op.ok()) return {};
   return {op.Cast(results[0], op.result_dtype()),
           op.Transpose(op.Cast(results[1], op.result_dtype()), {1, 0, 2})};

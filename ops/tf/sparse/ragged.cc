@@ -23,7 +23,7 @@ struct Items {
 };
 
 Items ItemsOf(Lowering& op, Value splits, Operand count) {
-  const Value rows = RowIdsOfSplits(op, splits, count);
+  const Value rows = host::PlacesOf(op, splits, count).rows;
   return {rows, op.Sub(op.Iota(rows.dim(0)), op.Gather(splits, rows))};
 }
 
@@ -38,7 +38,7 @@ INLET_TF_OP(RaggedRange,
       IsFloat(dtype) ? op.Ceil(op.Div(spans, deltas)) : op.Neg(op.FloorDiv(op.Neg(spans), deltas));
   op.Require(steps.rank() <= 1, "starts, limits and deltas must be scalars or vectors");
   const Value lengths = Flatten(op, op.Max(op.Cast(steps, DType::kInt64), 0));
-  const Value splits = SplitsOfLengths(op, lengths);
+  const Value splits = host::SplitsOfLengths(op, lengths);
   const Items items = ItemsOf(op, splits, op.ReduceAll("sum", lengths));
   for (Value* each : {&starts, &deltas}) {
     if (each->rank() != 0) *each = op.Gather(op.Broadcast(*each, {lengths.dim(0)}), items.rows);
@@ -58,8 +58,8 @@ INLET_TF_OP(RaggedGather,
   }
   Value chosen = Flatten(op, indices);
   for (const Value splits : ReadSplits(op, "params_nested_splits")) {
-    const Value lengths = op.Gather(LengthsOfSplits(op, splits), chosen);
-    results.push_back(SplitsOfLengths(op, lengths));
+    const Value lengths = op.Gather(host::RowLengths(op, splits), chosen);
+    results.push_back(host::SplitsOfLengths(op, lengths));
     const Items items = ItemsOf(op, results.back(), op.ReduceAll("sum", lengths));
     chosen = op.Add(op.Gather(op.Gather(splits, chosen), items.rows), items.places);
   }
@@ -83,7 +83,7 @@ INLET_TF_OP(RaggedTensorToSparse,
   };
   for (size_t i = 0; i < nested.size(); ++i) {
     add_axis(nested[i], i + 1 < nested.size() ? nested[i + 1].dim(0) - 1 : values.dim(0),
-             Longest(op, LengthsOfSplits(op, nested[i])));
+             host::LongestRow(op, nested[i]));
   }
   for (const Dim size : DimsOf(values, 1)) {
     add_axis(EvenSplits(op, indices.dim(0), size), indices.dim(0) * size, size);
@@ -103,7 +103,7 @@ Values ReadPartitions(Lowering& op) {
     if (kinds[i] == "FIRST_DIM_SIZE" && i == 0) {
       row_count = AsIndex(op, tensor);
     } else if (kinds[i] == "ROW_SPLITS") {
-      lengths.push_back(LengthsOfSplits(op, op.EnsureRank(tensor, 1)));
+      lengths.push_back(host::RowLengths(op, op.EnsureRank(tensor, 1)));
       row_count = op.ReduceAll("sum", lengths.back());
     } else if (kinds[i] == "VALUE_ROWIDS" && i > 0) {
       const Value ids = op.EnsureRank(tensor, 1);
@@ -136,7 +136,7 @@ INLET_TF_OP(
   for (int i = 0; i < ragged_rank; ++i) {
     const Value row = op.ExpandDims(shown, {-1}), place = range(i + 1, Longest(op, lengths[i]));
     shown = op.Select(op.Lt(place, op.Gather(op.Pad(lengths[i], {0}, {1}), row)),
-                      op.Add(op.Gather(SplitsOfLengths(op, lengths[i]), row), place),
+                      op.Add(op.Gather(host::SplitsOfLengths(op, lengths[i]), row), place),
                       (i + 1 < ragged_rank ? lengths[i + 1] : values).dim(0));
   }
   const Value padding = op.Broadcast(op.input("default_value"), Joined({{1}, DimsOf(values, 1)}));

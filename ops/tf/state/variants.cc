@@ -63,7 +63,7 @@ INLET_TF_OP(RaggedTensorToVariant,
   Values splits = op.inputs("rt_nested_splits"), components;
   for (Value& each : splits) {
     each = AsInt64(op, op.EnsureRank(each, 1));
-    components.push_back(LengthsOfSplits(op, each));
+    components.push_back(host::RowLengths(op, each));
   }
   components.push_back(op.input("rt_dense_values"));
   if (!op.attr("batched_input").b()) return MakeObject(BundleOf(op, components));
@@ -79,7 +79,7 @@ INLET_TF_OP(RaggedTensorToVariant,
   for (int i = 1; i < std::ssize(components); ++i) {
     const Value x = components[i];
     bundle.parts[{i - 1, x.dtype(), x.rank()}] =
-        ListBuilder(op).Split(Type(x.dtype()), x, LengthsOfSplits(op, bounds));
+        ListBuilder(op).Split(Type(x.dtype()), x, host::RowLengths(op, bounds));
     if (i < std::ssize(splits)) bounds = op.Gather(splits[i], bounds);
   }
   return MakeObject(bundle);
@@ -110,7 +110,7 @@ INLET_TF_OP(RaggedTensorFromVariant,
     results.push_back(joined);
   }
   for (int i = 0; i + 1 < op.result_count(); ++i) {
-    results[i] = op.Cast(SplitsOfLengths(op, results[i]), op.result_dtype());
+    results[i] = op.Cast(host::SplitsOfLengths(op, results[i]), op.result_dtype());
   }
   return results;
 }
