@@ -46,12 +46,13 @@ cc_library(
     ],
 )
 
-# What the host's type rules and kernels share with core's.
+# What the host dialect shares with core.
 cc_library(
     name = "kernel_helpers",
     hdrs = [
         "dispatch.h",
         "elementwise.h",
+        "listed_dialect.h",
         "rules.h",
         "strides.h",
     ],

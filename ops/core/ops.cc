@@ -1,9 +1,7 @@
 #include "ops/core/ops.h"
 
-#include <algorithm>
-#include <iterator>
-
 #include "absl/base/no_destructor.h"
+#include "ops/core/listed_dialect.h"
 
 namespace inlet::core {
 namespace {
@@ -44,27 +42,10 @@ constexpr const OpDef* kOperators[] = {
     &kNms,
 };
 
-class Core final : public Dialect {
- public:
-  Core() { std::ranges::sort(sorted_, {}, &OpDef::name); }
-
-  std::string_view name() const override { return "core"; }
-
-  const OpDef* Find(std::string_view op) const override {
-    const auto found = std::ranges::lower_bound(sorted_, op, {}, &OpDef::name);
-    return found != sorted_.end() && (*found)->name == op ? *found : nullptr;
-  }
-
-  std::vector<const OpDef*> Operators() const override { return sorted_; }
-
- private:
-  std::vector<const OpDef*> sorted_{std::begin(kOperators), std::end(kOperators)};
-};
-
 }  // namespace
 
 const Dialect& CoreDialect() {
-  static const absl::NoDestructor<Core> dialect;
+  static const absl::NoDestructor<ListedDialect> dialect("core", kOperators);
   return *dialect;
 }
 

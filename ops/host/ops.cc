@@ -1,9 +1,9 @@
 #include "ops/host/ops.h"
 
 #include <algorithm>
-#include <iterator>
 
 #include "absl/base/no_destructor.h"
+#include "ops/core/listed_dialect.h"
 #include "ops/host/numeric.h"
 
 namespace inlet::host {
@@ -32,23 +32,6 @@ constexpr const OpDef* kOperators[] = {
     &kToBytes,       &kScript,
 };
 
-class Host final : public Dialect {
- public:
-  Host() { std::ranges::sort(sorted_, {}, &OpDef::name); }
-
-  std::string_view name() const override { return "host"; }
-
-  const OpDef* Find(std::string_view op) const override {
-    const auto found = std::ranges::lower_bound(sorted_, op, {}, &OpDef::name);
-    return found != sorted_.end() && (*found)->name == op ? *found : nullptr;
-  }
-
-  std::vector<const OpDef*> Operators() const override { return sorted_; }
-
- private:
-  std::vector<const OpDef*> sorted_{std::begin(kOperators), std::end(kOperators)};
-};
-
 }  // namespace
 
 bool IsAroundNetwork(const Node& node) {
@@ -58,7 +41,7 @@ bool IsAroundNetwork(const Node& node) {
 }
 
 const Dialect& HostDialect() {
-  static const absl::NoDestructor<Host> dialect;
+  static const absl::NoDestructor<core::ListedDialect> dialect("host", kOperators);
   return *dialect;
 }
 
