@@ -93,11 +93,21 @@ class Sorter {
   std::vector<const Node*> pending_;
 };
 
+// A formula of one node has only one order.
+bool HasLongerFormula(const Region& region) {
+  for (const Node& node : region) {
+    if (!node.regions().empty()) return true;
+    if (node.next() != nullptr && node.next()->origin().rep() == node.origin().rep()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void OrderLoweredNodes(Module& module) {
+  if (!HasLongerFormula(module.main())) return;
   const Stretch all = {module.main().first()};
-  if (all.first != nullptr) Sorter(all, 0, module.main().results()).Sort(all, /*by_origin=*/true);
+  Sorter(all, 0, module.main().results()).Sort(all, /*by_origin=*/true);
 }
 
 void OrderNewNodes(Node& replaced, uint32_t first_id, absl::Span<const Value> results) {
