@@ -225,6 +225,7 @@ Attribute LiteralParser::ParseList(std::optional<Kind> kind) {
     in_.Require(item == kind, item_start, "this list holds items of kind ", KindName(*kind),
                 ", not ", KindName(item));
   });
+  if (!in_.ok()) return false;  // The last item may be of another kind.
   // clang-format off
   switch (kind.value_or(Kind::kInt)) {
     case Kind::kInt: return Collect<int64_t>(items, &Attribute::i);

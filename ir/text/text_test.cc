@@ -167,6 +167,8 @@ TEST(Text, SaysWhereAndWhatIsWrong) {
       {"%y = concat(%x)", "lacks the attribute 'axis'"},
       {"%y = concat(%x, axis=0.0)", "must be of kind int, not float"},
       {"%y = concat(%x, axis=0, axis=0)", "is set twice"},
+      {"%y = transpose(%x, permutation=[1, 0.0])", "holds items of kind int, not float"},
+      {"%y = neg(%x, names=[\"a\", ])", "expected a value, but found ']'"},
       {"%y = neg(%x", "expected ',' or ')', but found the end of the text"},
       {"%y = neg(%x) from \"a\n\"", "does not end on its line"},
       {"%y = neg(%x) after(%x)", "cannot have control operands"},
