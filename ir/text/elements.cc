@@ -45,10 +45,12 @@ std::string Shortest(T value) {
   return looks_like_float ? text : text + ".0";
 }
 
-std::optional<std::string> ParseBits(std::string_view hex, int width) {
+std::optional<std::string> ParseNan(DType dtype, std::string_view hex) {
   uint64_t bits = 0;
-  if (!absl::SimpleHexAtoi(hex, &bits) || BitsOf(BytesOf(bits, width)) != bits) return std::nullopt;
-  return BytesOf(bits, width);
+  if (!absl::SimpleHexAtoi(hex, &bits)) return std::nullopt;
+  std::string bytes = BytesOf(bits, ByteSize(dtype));
+  const bool is_nan = BitsOf(bytes) == bits && std::isnan(ScalarOf(dtype, bytes).DoubleAt(0));
+  return is_nan ? std::optional(bytes) : std::nullopt;
 }
 
 std::optional<std::string> ParseInteger(DType dtype, std::string_view text) {
@@ -77,7 +79,7 @@ std::string FormatElement(DType dtype, std::string_view bytes) {
 std::optional<std::string> ParseElement(DType dtype, std::string_view text) {
   if (dtype == DType::kBool && (text == "true" || text == "false")) return BytesOf(text == "true");
   if (!IsFloat(dtype)) return ParseInteger(dtype, text);
-  if (absl::ConsumePrefix(&text, kNanBits)) return ParseBits(text, ByteSize(dtype));
+  if (absl::ConsumePrefix(&text, kNanBits)) return ParseNan(dtype, text);
   // Going through a double would round twice.
   if (float value = 0; dtype == DType::kFloat32) {
     return absl::SimpleAtof(text, &value) ? std::optional(BytesOf(value)) : std::nullopt;

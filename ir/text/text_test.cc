@@ -173,6 +173,7 @@ TEST(Text, SaysWhereAndWhatIsWrong) {
       {"%y = neg(%x) from \"a\n\"", "does not end on its line"},
       {"%y = neg(%x) after(%x)", "cannot have control operands"},
       {"%y = const int8[] {128}", "'128' is no int8"},
+      {"%y = const float64[] {nan_ffc00000}", "'nan_ffc00000' is no float64"},
       {"%y = const int8[3] {1, 2}", "needs 3 elements"},
       {"%y = const int8[99] {...}", "export the text to a file"},
       {"%y = const int8[99] @ 0", "names none"},
