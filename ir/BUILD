@@ -14,6 +14,7 @@ cc_library(
         "status.h",
     ],
     deps = [
+        "//support:utf8",
         "@com_google_absl//absl/functional:function_ref",
         "@com_google_absl//absl/status",
         "@com_google_absl//absl/status:statusor",
