@@ -10,6 +10,7 @@ cc_library(
         "//ir",
         "//ops/core",
         "//ops/host",
+        "//ops/idioms",
         "//passes/rewrite",
     ],
 )

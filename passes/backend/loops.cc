@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "ops/idioms/idioms.h"
 #include "passes/rewrite/match.h"
 
 namespace inlet {
@@ -11,16 +12,11 @@ namespace {
 // More than any real loop has, and it bounds the search through shared `and`s.
 constexpr size_t kMaxBounds = 16;
 
-Dim ScalarContent(Value scalar) {
-  const Dims* content = scalar.type().content();
-  return content != nullptr ? content->front() : Dim::Unknown();
-}
-
 // A step of 1 reaches any limit. A longer one could wrap around past a limit near the largest
 // value.
 bool ReachesLimit(const LoopBound& bound) {
   if (bound.counter.step == 1) return true;
-  const Dim limit = ScalarContent(bound.limit);
+  const Dim limit = idioms::ContentOf(bound.limit);
   const int64_t largest =
       bound.limit.dtype() == DType::kInt32 ? std::numeric_limits<int32_t>::max() : Dim::kLargest;
   return limit.is_static() && limit.value() <= largest - bound.counter.step;
@@ -63,7 +59,7 @@ bool CountsTrips(const Node& loop, Value index) {
   const Node* cast = index.dtype() == DType::kInt64 ? index.DefinedBy(core::kCast) : nullptr;
   const std::optional<Counter> counter =
       AsCounter(loop, cast != nullptr ? cast->operand(0) : index);
-  return counter && counter->step == 1 && ScalarContent(counter->start) == 0;
+  return counter && counter->step == 1 && idioms::ContentOf(counter->start) == 0;
 }
 
 std::optional<CountedLoop> AsCountedLoop(const Node& loop) {
@@ -82,7 +78,7 @@ std::optional<CountedLoop> AsCountedLoop(const Node& loop) {
     }
     const std::optional<LoopBound> bound = AsBound(loop, test);
     if (!bound) return std::nullopt;
-    const Dim distance = ScalarContent(bound->limit) - ScalarContent(bound->counter.start);
+    const Dim distance = idioms::ContentOf(bound->limit) - idioms::ContentOf(bound->counter.start);
     const Dim trips = Max(CeilDiv(distance, bound->counter.step), 0);
     counted.trips = counted.bounds.empty() ? trips : Min(counted.trips, trips);
     counted.bounds.push_back(*bound);
@@ -99,7 +95,7 @@ Value BuildTripCount(core::Builder& builder, const CountedLoop& loop) {
         builder.Cast(constant != nullptr ? builder.Const(*constant) : bound.limit, DType::kInt64);
     const Value start = builder.Cast(bound.counter.start, DType::kInt64);
     const Value end = builder.Max(limit, start);
-    Value trips = ScalarContent(start) == 0 ? end : builder.Sub(end, start);
+    Value trips = idioms::ContentOf(start) == 0 ? end : builder.Sub(end, start);
     if (const int64_t step = bound.counter.step; step != 1) {
       trips = builder.Div(builder.Add(trips, step - 1), step);
     }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ops/composite/sequences.h"
+#include "ops/idioms/idioms.h"
 #include "passes/optimize/formula.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
@@ -64,8 +65,7 @@ Value UnscaledOperand(Value value, double& scale, Rewriter& r) {
 }
 
 Value MatrixTranspose(Value x, Rewriter& r) {
-  Ints permutation(x.rank());
-  for (int axis = 0; axis < x.rank(); ++axis) permutation[axis] = axis;
+  Ints permutation = idioms::Sequence(0, x.rank());
   std::swap(permutation[x.rank() - 2], permutation.back());
   return TransposeOnce(r, x, permutation);
 }

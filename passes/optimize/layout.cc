@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <numeric>
 #include <string>
 #include <utility>
 
 #include "ops/composite/composites.h"
 #include "ops/composite/layers.h"
+#include "ops/idioms/idioms.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/quantized.h"
@@ -16,22 +16,16 @@ namespace {
 
 using core::FilterLayout;
 
-Ints Identity(int rank) {
-  Ints axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
-
 // The permutation from channels last to channels first, or back.
 Ints ChannelsTo(bool first, int rank) {
-  Ints axes = Identity(rank);
+  Ints axes = idioms::Sequence(0, rank);
   std::rotate(axes.begin() + 1, axes.end() - 1, axes.end());
   return first ? axes : InversePermutation(axes);
 }
 
 // The permutation from HWIO to OIHW, or back.
 Ints OutputsTo(bool first, int rank) {
-  Ints axes = Identity(rank - 2);
+  Ints axes = idioms::Sequence(0, rank - 2);
   axes.insert(axes.begin(), {rank - 1, rank - 2});
   return first ? axes : InversePermutation(axes);
 }
@@ -128,7 +122,8 @@ class LayoutChange {
     const int missing = static_cast<int>(permutation.size()) - value.rank();
     if (!r_.Require(value.rank() >= 0 && missing >= 0, "unknown rank")) return {};
     if (value.type().ElementCount() == 1 && missing > 0) return value;
-    return Transposed(r_.ExpandDims(value, Identity(missing)), InversePermutation(permutation));
+    return Transposed(r_.ExpandDims(value, idioms::Sequence(0, missing)),
+                      InversePermutation(permutation));
   }
 
   Value Convert(const Node& node) {

@@ -23,6 +23,7 @@
 #include "ops/idioms/idioms.h"
 #include "passes/backend/loops.h"
 #include "passes/rewrite/copy.h"
+#include "passes/rewrite/match.h"
 
 namespace inlet {
 namespace {
@@ -34,9 +35,7 @@ struct Port {
 
 // Whether its type tells its elements, so that it carries nothing but sizes.
 bool HoldsOnlySizes(Value value) {
-  const Dims* content = value.type().content();
-  return content != nullptr && value.rank() <= 1 && IsInteger(value.dtype()) &&
-         std::ranges::none_of(*content, &Dim::is_unknown);
+  return FullContent(value) != nullptr && value.rank() <= 1 && IsInteger(value.dtype());
 }
 
 std::string NameOf(Value value) {
@@ -60,7 +59,7 @@ absl::Status MoveLookupsOut(Node& loop) {
     Node& put = *loop.region(1).result(stack.index).node();
     Node* lookup = row.DefinedBy(host::kLookup);
     const auto is_outside = [&](Value x) { return &x.node()->parent() == &loop.parent(); };
-    if (lookup == nullptr || &put != stack.put || !row.has_one_use() ||
+    if (lookup == nullptr || !row.has_one_use() ||
         !std::ranges::all_of(lookup->operands().subspan(1), is_outside) ||
         loop.operand(stack.index).dims() != result.dims() ||
         result.dims() != idioms::Joined({{counted->trips}, row.dims()})) {
