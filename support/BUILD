@@ -69,7 +69,10 @@ cc_library(
 cc_library(
     name = "output_file",
     srcs = ["output_file.cc"],
-    hdrs = ["output_file.h"],
+    hdrs = [
+        "input_files.h",
+        "output_file.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":sink",
