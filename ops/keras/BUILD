@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -61,4 +61,15 @@ cc_library(
         "@com_google_absl//absl/strings",
     ],
     alwayslink = True,
+)
+
+cc_test(
+    name = "layers_test",
+    size = "small",
+    srcs = ["layers_test.cc"],
+    deps = [
+        ":all_layers",
+        ":keras",
+        "@com_google_googletest//:gtest_main",
+    ],
 )

@@ -43,6 +43,9 @@ absl::StatusOr<Attribute> ParseAttribute(const Json& value) {
 // How TensorFlow 2.0 to 2.3 saved an operator on a layer's output.
 INLET_KERAS_LAYER("TensorFlowOpLayer", "(inputs) {node_def, constants = null}") {
   const Json &node = op.option("node_def"), &constants = op.option("constants");
+  const std::string& name = node["op"].text;
+  // The reader has checked the configuration, but a call's arguments come before that.
+  if (!IsTensorFlowOperator(name)) return op.Unsupported("the operator " + Quoted(name));
   Attributes attributes;
   for (size_t i = 0; i < node["attr"].keys.size(); ++i) {
     if (node["attr"].keys[i].starts_with('_')) continue;
@@ -50,7 +53,7 @@ INLET_KERAS_LAYER("TensorFlowOpLayer", "(inputs) {node_def, constants = null}") 
     if (!attribute.ok()) return op.Fail(attribute.status());
     attributes.Set(node["attr"].keys[i], *std::move(attribute));
   }
-  const tf::OpSignature& signature = tf::FindOperator(node["op"].text)->signature;
+  const tf::OpSignature& signature = tf::FindOperator(name)->signature;
   signature.Complete(attributes, {});
   op.Fail(signature.CheckAttributes(attributes));
   if (!op.ok()) return {};
@@ -65,7 +68,7 @@ INLET_KERAS_LAYER("TensorFlowOpLayer", "(inputs) {node_def, constants = null}") 
     operands.push_back(constant != nullptr ? op.ToValue(*constant, dtype) : tensors[taken++]);
   }
   op.Require(taken == tensors.size(), "it has too many inputs");
-  return ApplyTensorFlow(op, node["op"].text, operands, std::move(attributes));
+  return ApplyTensorFlow(op, name, operands, std::move(attributes));
 }
 
 }  // namespace

@@ -86,7 +86,9 @@ INLET_KERAS_LAYER("Discretization",
   const Value given = op.tensor("bin_boundaries", DType::kFloat32).value;
   const Value boundaries =
       op.Cast(op.EnsureRank(given ? given : AdaptedBoundaries(op), 1), x.dtype());
-  if (!op.ok()) return {};
+  if (!op.Require(boundaries.dim(0).is_static(), "the number of its boundaries must be known")) {
+    return {};
+  }
   const Value above = op.Not(op.Lt(op.ExpandDims(x, {-1}), boundaries));
   const Value bins = op.Reduce("sum", op.Cast(above, DType::kInt64), {-1});
   return Encode(op, bins, boundaries.dim(0).value() + 1);
