@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "ops/composite/layers.h"
 #include "ops/composite/rules.h"
 
 namespace inlet::composite {
@@ -39,6 +40,31 @@ Values DecomposeGelu(core::Builder& b, Operands in, const Attributes& attributes
   return {b.Mul(half, b.Add(gate, 1.0))};
 }
 
+Value HardGate(core::Builder& b, Value x, double slope) {
+  return b.Clamp(b.Add(b.Mul(x, slope), 0.5), 0, 1);
+}
+
+Values DecomposeHardSigmoid(core::Builder& b, Operands in, const Attributes& attributes) {
+  return {HardGate(b, in[0], HardSigmoid(attributes).alpha())};
+}
+
+Value HardSwish(core::Builder& b, Value x) { return b.Mul(x, HardGate(b, x, 1.0 / 6)); }
+
+absl::Status CheckPrelu(Operands in, const Attributes& /*unused*/) {
+  INLET_RETURN_IF_ERROR(CheckFloats(in));  // C1
+  const Value x = in[0], alpha = in[1];
+  bool fits = alpha.rank() == 0 || (alpha.rank() > 0 && alpha.rank() <= x.rank());
+  for (int i = 0; fits && i < alpha.rank(); ++i) {
+    fits = alpha.dim(i) == 1 || alpha.dim(i) == x.dim(i + x.rank() - alpha.rank());
+  }
+  INLET_REQUIRE(fits, "alpha, which is ", alpha.type(), ", must broadcast to ", x.type());  // C2
+  return absl::OkStatus();
+}
+
+Values DecomposePrelu(core::Builder& b, Operands in, const Attributes& /*unused*/) {
+  return {b.Select(b.Lt(in[0], 0), b.Mul(in[0], in[1]), in[0])};
+}
+
 }  // namespace
 
 constinit const CompositeDef kElu = OfEachFloat<Elu>(
@@ -74,6 +100,31 @@ constinit const CompositeDef kGelu = {
     .is_elementwise = true,
     .check = CheckFloats,
     .decompose = DecomposeGelu,
+};
+
+constinit const CompositeDef kHardSigmoid = {
+    .name = "hard_sigmoid",
+    .operands = HardSigmoid::kOperands,
+    .attributes = HardSigmoid::kAttributes,
+    .doc = R"(`clamp(alpha * x + 0.5, 0, 1)`. `alpha` is 1/5 in Keras 2, and 1/6 in Keras 3 and
+MobileNetV3.)" INLET_X_HOLDS_FLOATS,
+    .is_elementwise = true,
+    .check = CheckFloats,
+    .decompose = DecomposeHardSigmoid,
+};
+
+constinit const CompositeDef kHardSwish =
+    OfEachFloat<HardSwish>("hard_swish", "`x * clamp(x / 6 + 0.5, 0, 1)`." INLET_X_HOLDS_FLOATS);
+
+constinit const CompositeDef kPrelu = {
+    .name = "prelu",
+    .operands = Prelu::kOperands,
+    .doc = R"(`alpha * x` where `x` is negative, and elsewhere `x`.
+
+(C1) Both operands hold floats of one dtype.
+(C2) `alpha` broadcasts to the shape of `x`.)",
+    .check = CheckPrelu,
+    .decompose = DecomposePrelu,
 };
 
 }  // namespace inlet::composite

@@ -9,7 +9,8 @@
 // The composites for common layers and their parts. docs/composites.md defines them.
 namespace inlet::composite {
 
-extern const CompositeDef kHardSigmoid, kHardSwish, kPrelu, kRmsNorm, kGroupNorm, kIntegerMatMul;
+// activations.cc
+extern const CompositeDef kHardSigmoid, kHardSwish, kPrelu;
 
 struct HardSigmoid : View {
   INLET_VIEW(HardSigmoid, kHardSigmoid, operand(x), attribute(alpha, double));
@@ -18,6 +19,9 @@ struct HardSigmoid : View {
 struct Prelu : View {
   INLET_VIEW(Prelu, kPrelu, operand(x), operand(alpha));
 };
+
+// normalization.cc
+extern const CompositeDef kRmsNorm, kGroupNorm;
 
 struct RmsNorm : View {
   INLET_VIEW(RmsNorm, kRmsNorm, operand(x), operand(scale), attribute(axis, int64_t),
@@ -28,6 +32,9 @@ struct GroupNorm : View {
   INLET_VIEW(GroupNorm, kGroupNorm, operand(x), operand(scale), operand(bias),
              attribute(axis, int64_t), attribute(groups, int64_t), attribute(epsilon, double));
 };
+
+// quantization.cc
+extern const CompositeDef kIntegerMatMul;
 
 }  // namespace inlet::composite
 

@@ -1,3 +1,4 @@
+#include "ops/composite/layers.h"
 #include "ops/composite/rules.h"
 
 namespace inlet::composite {
@@ -32,6 +33,18 @@ Values DecomposeFakeQuant(core::Builder& b, Operands in, const Attributes& attri
   return {b.Mul(b.Floor(b.Add(steps, 0.5)), b.Select(is_empty, 0, step))};
 }
 
+absl::Status CheckIntegerMatMul(Operands in, const Attributes& /*unused*/) {
+  for (const Value matrix : in) {
+    INLET_REQUIRE(matrix.dtype() == DType::kInt8 || matrix.dtype() == DType::kUInt8,
+                  "needs int8 or uint8, not ", matrix.dtype());  // C1
+  }
+  return absl::OkStatus();
+}
+
+Values DecomposeIntegerMatMul(core::Builder& b, Operands in, const Attributes& /*unused*/) {
+  return {b.MatMul(b.Cast(in[0], DType::kInt32), b.Cast(in[1], DType::kInt32))};
+}
+
 }  // namespace
 
 constinit const CompositeDef kFakeQuant = {
@@ -50,6 +63,17 @@ multiplied by the inverse of that distance. The two differ only in the way that 
 (C3) `num_bits` is from 2 to 16.)",
     .check = CheckFakeQuant,
     .decompose = DecomposeFakeQuant,
+};
+
+constinit const CompositeDef kIntegerMatMul = {
+    .name = "integer_matmul",
+    .operands = "a, b",
+    .doc = R"(The [`matmul`](core.md#matmul) of matrices of 8-bit integers, computed in int32.
+
+(C1) Each operand is int8 or uint8.
+(C2) Their shapes meet the constraints of `matmul`.)",
+    .check = CheckIntegerMatMul,
+    .decompose = DecomposeIntegerMatMul,
 };
 
 }  // namespace inlet::composite
