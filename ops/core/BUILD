@@ -23,10 +23,7 @@ cc_library(
             "*.cc",
             "*.h",
         ],
-        exclude = PUBLIC_HEADERS + [
-            "*_test.cc",
-            "test_*",
-        ],
+        exclude = PUBLIC_HEADERS + ["*_test.cc"],
     ),
     hdrs = PUBLIC_HEADERS,
     visibility = ["//visibility:public"],
