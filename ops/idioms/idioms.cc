@@ -12,6 +12,12 @@ Dims DimsOf(Value x, int first, int end) {
   return dims;
 }
 
+Dims DimsAt(Value x, const Ints& axes) {
+  Dims dims;
+  for (const int64_t axis : axes) dims.push_back(x.dim(axis));
+  return dims;
+}
+
 Dims Joined(std::initializer_list<Dims> parts) {
   Dims dims;
   for (const Dims& part : parts) dims.insert(dims.end(), part.begin(), part.end());
@@ -27,6 +33,12 @@ Ints Sequence(int64_t first, int64_t end) {
   Ints sequence;
   for (int64_t i = first; i < end; ++i) sequence.push_back(i);
   return sequence;
+}
+
+Ints OtherAxes(const Ints& axes, int rank) {
+  Ints others = Sequence(0, rank);
+  for (const int64_t axis : axes) std::erase(others, axis);
+  return others;
 }
 
 Value Ramp(core::Builder& b, core::Operand count, DType dtype) {

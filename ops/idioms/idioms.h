@@ -15,11 +15,14 @@ namespace inlet::idioms {
 
 // Those of the axes from `first` up to `end`, as far as there are any.
 Dims DimsOf(Value x, int first, int end = std::numeric_limits<int>::max());
+Dims DimsAt(Value x, const Ints& axes);
 Dims Joined(std::initializer_list<Dims> parts);
 // What is known of the one element of an integer or bool tensor.
 Dim ContentOf(Value x);
 // [first, ..., end - 1].
 Ints Sequence(int64_t first, int64_t end);
+// The axes of a tensor of `rank` that are not among `axes`, in ascending order.
+Ints OtherAxes(const Ints& axes, int rank);
 
 // Tensors.
 

@@ -14,8 +14,10 @@ namespace inlet::keras {
 
 // The registered layers and operations are written in these terms.
 using idioms::AlongAxis;
+using idioms::DimsAt;
 using idioms::DimsOf;
 using idioms::Joined;
+using idioms::OtherAxes;
 using idioms::Ramp;
 using idioms::RampColumn;
 using idioms::Sequence;

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "ops/keras/idioms.h"
 
 namespace inlet::keras {
@@ -11,16 +9,10 @@ Masked WideInput(Lowering& op, bool is_rounded) {
   return {op.Cast(x, WorkingDType(op.float_dtype())), mask};
 }
 
-Dims SizesAlong(Value x, const Ints& axes) {
-  Dims sizes;
-  for (const int64_t axis : axes) sizes.push_back(x.dim(axis));
-  return sizes;
-}
-
 // A weight with the sizes of `x` along `axes`, or `otherwise` throughout if the layer has none.
 Value WeightAlong(Lowering& op, std::string_view name, Value x, const Ints& axes, int otherwise) {
   const Value weight = op.stored_weight(name);
-  const Dims sizes = SizesAlong(x, axes);
+  const Dims sizes = DimsAt(x, axes);
   if (!weight) return op.Full(sizes, otherwise, x.dtype());
   // Keras 2 may store it with further axes of size 1.
   if (weight.rank() != std::ssize(axes)) return op.Reshape(op.Cast(weight, x.dtype()), sizes);
@@ -33,12 +25,6 @@ Value Spread(Lowering& op, Value weight, Value x, const Ints& axes) {
   Dims shape(x.rank() - axes[0], 1);
   for (size_t i = 0; i < axes.size(); ++i) shape[axes[i] - axes[0]] = weight.dim(i);
   return op.Reshape(weight, shape);
-}
-
-Ints OtherAxes(Lowering& op, Value x, const Ints& axes) {
-  Ints others = Sequence(0, op.Rank(x));
-  std::erase_if(others, [&](int64_t axis) { return std::ranges::count(axes, axis) > 0; });
-  return others;
 }
 
 struct Centered {
@@ -80,7 +66,7 @@ INLET_KERAS_LAYER(
     if (mask || op.flag("renorm") || op.flag("virtual_batch_size")) {
       return op.Unsupported("a call with training=True and a mask, renorm or virtual batches");
     }
-    y = ScaleAndShift(op, Standardize(op, Center(op, x, OtherAxes(op, x, axes))), axes);
+    y = ScaleAndShift(op, Standardize(op, Center(op, x, OtherAxes(axes, op.Rank(x)))), axes);
   } else if (axes.size() == 1) {
     y = composite::Apply1(
         op, composite::kBatchNorm,
@@ -133,7 +119,7 @@ INLET_KERAS_LAYER("GroupNormalization",
   const Value grouped = op.Reshape(
       x,
       Joined({DimsOf(x, 0, axis), {groups, FloorDiv(x.dim(axis), groups)}, DimsOf(x, axis + 1)}));
-  const Value y = Standardize(op, Center(op, grouped, OtherAxes(op, grouped, {0, axis})));
+  const Value y = Standardize(op, Center(op, grouped, OtherAxes({0, axis}, op.Rank(grouped))));
   return Masked{op.Cast(ScaleAndShift(op, op.Reshape(y, x.dims()), {axis}), op.float_dtype()),
                 mask};
 }
@@ -151,7 +137,7 @@ INLET_KERAS_LAYER("Normalization",
   const auto statistic = [&, x = x](std::string_view name) {
     if (op.option("mean").is_null()) return Spread(op, WeightAlong(op, name, x, axes, 0), x, axes);
     const Value given = op.Cast(op.tensor(name, x.dtype()).value, x.dtype());
-    return Spread(op, op.Broadcast(given, SizesAlong(x, axes)), x, axes);
+    return Spread(op, op.Broadcast(given, DimsAt(x, axes)), x, axes);
   };
   const Value mean = statistic("mean");
   const Value deviation = op.Max(op.Sqrt(statistic("variance")), kEpsilon);

@@ -14,9 +14,9 @@ using core::Operand;
 using core::Sizes;
 
 // Those of ops/idioms/idioms.h, which owe nothing to TensorFlow.
-using idioms::AlongAxis, idioms::AppendAxes, idioms::ContentOf, idioms::DimsOf, idioms::Flatten,
-    idioms::Joined, idioms::Ramp, idioms::RampColumn, idioms::Repeat, idioms::RoundHalfAway,
-    idioms::Sequence, idioms::WorkingDType;
+using idioms::AlongAxis, idioms::AppendAxes, idioms::ContentOf, idioms::DimsAt, idioms::DimsOf,
+    idioms::Flatten, idioms::Joined, idioms::OtherAxes, idioms::Ramp, idioms::RampColumn,
+    idioms::Repeat, idioms::RoundHalfAway, idioms::Sequence, idioms::WorkingDType;
 
 // Shapes that an operator implies. Each is checked at run time unless it is already known.
 

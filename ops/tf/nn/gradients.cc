@@ -49,17 +49,11 @@ INLET_TF_OP(SoftsignGrad, kOfFeatures) {
   return op.Div(op.input("gradients"), op.Square(op.Add(op.Abs(Features(op)), 1)));
 }
 
-Ints OtherAxes(int axis, int rank) {
-  Ints axes = Sequence(0, rank);
-  std::erase(axes, axis);
-  return axes;
-}
-
 INLET_TF_OP(BiasAddGrad, "(out_backprop: T) -> (output: T) {data_format: string = 'NHWC'}") {
   const Value gradient = op.input("out_backprop");
   const int rank = op.Rank(gradient);
   op.Require(rank >= 2, "out_backprop must have at least two axes, but is ", gradient.type());
-  return op.Reduce("sum", gradient, OtherAxes(ChannelsFirst(op, 2) ? 1 : rank - 1, rank));
+  return op.Reduce("sum", gradient, OtherAxes({ChannelsFirst(op, 2) ? 1 : rank - 1}, rank));
 }
 
 // The reserve spaces hold the mean and the variance. In training those depend on x too.
@@ -75,12 +69,12 @@ Results BatchNormGradient(Lowering& op) {
   const auto spread = [&](Value vector) { return AlongAxis(op, vector, axis, rank); };
   const Value inverse = op.Rsqrt(op.Add(parameter("reserve_space_2"), op.attr("epsilon").f()));
   const Value normalized = op.Mul(op.Sub(x, spread(parameter("reserve_space_1"))), spread(inverse));
-  const Ints others = OtherAxes(axis, rank);
+  const Ints others = OtherAxes({axis}, rank);
   const Value of_scale = op.Reduce("sum", op.Mul(dy, normalized), others);
   const Value of_offset = op.Reduce("sum", dy, others);
   Value dx = dy;
   if (op.attr("is_training").b()) {
-    const Dim count = Product(Joined({DimsOf(x, 0, axis), DimsOf(x, axis + 1)}));
+    const Dim count = Product(DimsAt(x, others));
     dx = op.Sub(dy, op.Div(op.Add(spread(of_offset), op.Mul(normalized, spread(of_scale))), count));
   }
   dx = op.Mul(dx, spread(op.Mul(parameter("scale"), inverse)));

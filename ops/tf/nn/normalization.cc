@@ -43,13 +43,7 @@ INLET_TF_OP(BiasAddV1, "(value: T, bias: T) -> (output: T)") {
 
 // Normalizes by the batch's own statistics. Gives the first five results of FusedBatchNorm.
 Values BatchNormInTraining(Lowering& op, Value x, int axis, double epsilon, double factor) {
-  Ints others;
-  Dim count = 1;
-  for (int i = 0; i < x.rank(); ++i) {
-    if (i == axis) continue;
-    others.push_back(i);
-    count = count * x.dim(i);
-  }
+  const Ints others = OtherAxes({axis}, x.rank());
   const Value mean = op.Reduce("mean", x, others);
   const Value centred = op.Sub(x, AlongAxis(op, mean, axis, x.rank()));
   const Value variance = op.Reduce("mean", op.Square(centred), others);
@@ -64,7 +58,7 @@ Values BatchNormInTraining(Lowering& op, Value x, int axis, double epsilon, doub
     const Value old = PerChannel(op, op.input(name), x.dim(axis));
     return op.Add(op.Mul(old, 1 - factor), op.Mul(current, factor));
   };
-  const Value n = op.Scalar(count, x.dtype());
+  const Value n = op.Scalar(Product(DimsAt(x, others)), x.dtype());
   const Value unbiased = op.Mul(variance, op.Div(n, op.Max(op.Sub(n, 1), 1)));
   return {y, running("mean", mean), running("variance", unbiased), mean, variance};
 }

@@ -125,11 +125,7 @@ Value FactorFor(Lowering& op, Value level, Value bound) {
 Value Extreme(Lowering& op, Choice<core::ReduceKind> kind, Value x) {
   const int axis = ChannelAxis(op, x);
   if (axis < 0) return op.ReduceAll(kind, x);
-  Ints others;
-  for (int i = 0; i < x.rank(); ++i) {
-    if (i != axis) others.push_back(i);
-  }
-  return op.Reduce(kind, x, others, true);
+  return op.Reduce(kind, x, OtherAxes({axis}, x.rank()), true);
 }
 
 Results QuantizeAndDequantize(Lowering& op) {

@@ -17,16 +17,6 @@ Values ReadSplits(Lowering& op, std::string_view name) {
 
 Value EvenSplits(Lowering& op, Dim rows, Dim length) { return op.Mul(op.Iota(rows + 1), length); }
 
-// The row of each item, and its place in that row.
-struct Items {
-  Value rows, places;
-};
-
-Items ItemsOf(Lowering& op, Value splits, Operand count) {
-  const Value rows = host::PlacesOf(op, splits, count).rows;
-  return {rows, op.Sub(op.Iota(rows.dim(0)), op.Gather(splits, rows))};
-}
-
 INLET_TF_OP(RaggedRange,
             "(starts: T, limits: T, deltas: T) -> (rt_nested_splits: Tsplits, rt_dense_values: T) "
             "{T: type = int32, Tsplits: type = int64}") {
@@ -39,12 +29,12 @@ INLET_TF_OP(RaggedRange,
   op.Require(steps.rank() <= 1, "starts, limits and deltas must be scalars or vectors");
   const Value lengths = Flatten(op, op.Max(op.Cast(steps, DType::kInt64), 0));
   const Value splits = host::SplitsOfLengths(op, lengths);
-  const Items items = ItemsOf(op, splits, op.ReduceAll("sum", lengths));
+  const host::Places items = host::PlacesOf(op, splits, op.ReduceAll("sum", lengths));
   for (Value* each : {&starts, &deltas}) {
     if (each->rank() != 0) *each = op.Gather(op.Broadcast(*each, {lengths.dim(0)}), items.rows);
   }
   return {op.Cast(splits, op.result_dtype()),
-          op.Cast(op.Add(starts, op.Mul(op.Cast(items.places, wide), deltas)), dtype)};
+          op.Cast(op.Add(starts, op.Mul(op.Cast(items.columns, wide), deltas)), dtype)};
 }
 
 INLET_TF_OP(RaggedGather,
@@ -60,8 +50,8 @@ INLET_TF_OP(RaggedGather,
   for (const Value splits : ReadSplits(op, "params_nested_splits")) {
     const Value lengths = op.Gather(host::RowLengths(op, splits), chosen);
     results.push_back(host::SplitsOfLengths(op, lengths));
-    const Items items = ItemsOf(op, results.back(), op.ReduceAll("sum", lengths));
-    chosen = op.Add(op.Gather(op.Gather(splits, chosen), items.rows), items.places);
+    const host::Places items = host::PlacesOf(op, results.back(), op.ReduceAll("sum", lengths));
+    chosen = op.Add(op.Gather(op.Gather(splits, chosen), items.rows), items.columns);
   }
   for (Value& splits : results) splits = op.Cast(splits, op.result_dtype());
   results.push_back(op.Gather(op.input("params_dense_values"), chosen));
@@ -77,8 +67,8 @@ INLET_TF_OP(RaggedTensorToSparse,
   Value indices = RampColumn(op, nested[0].dim(0) - 1);
   Sizes shape = {indices.dim(0)};
   const auto add_axis = [&](Value splits, Dim count, Operand size) {
-    const Items items = ItemsOf(op, splits, count);
-    indices = op.Concat({op.Gather(indices, items.rows), op.ExpandDims(items.places, {1})}, 1);
+    const host::Places items = host::PlacesOf(op, splits, count);
+    indices = op.Concat({op.Gather(indices, items.rows), op.ExpandDims(items.columns, {1})}, 1);
     shape.parts.push_back(size);
   };
   for (size_t i = 0; i < nested.size(); ++i) {

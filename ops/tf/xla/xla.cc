@@ -48,24 +48,18 @@ Ints Chain(const Lists&... lists) {
 }
 
 // The axes of `rank` that `named` leaves out. Fails unless it names distinct axes.
-Ints OtherAxes(Lowering& op, const Ints& named, int rank) {
-  Ints others = Sequence(0, rank);
-  for (const int64_t axis : named) std::erase(others, axis);
+Ints CheckedOtherAxes(Lowering& op, const Ints& named, int rank) {
+  Ints others = OtherAxes(named, rank);
   op.Require(std::ssize(others) + std::ssize(named) == rank,
              "dimension_numbers does not fit a tensor of rank ", rank);
   return others;
 }
 
-Dims DimsAt(Value x, const Ints& axes) {
-  Dims dims;
-  for (const int64_t axis : axes) dims.push_back(x.dim(axis));
-  return dims;
-}
-
 // Moves axis i of `x` to `places[i]`.
 Value Place(Lowering& op, Value x, const Ints& places) {
   const int rank = op.Rank(x);
-  if (!op.Require(OtherAxes(op, places, rank).empty(), "dimension_numbers leaves out an axis")) {
+  if (!op.Require(CheckedOtherAxes(op, places, rank).empty(),
+                  "dimension_numbers leaves out an axis")) {
     return {};
   }
   Ints permutation(rank);
@@ -112,7 +106,7 @@ INLET_TF_OP(XlaDynamicUpdateSlice, "(input: T, update: T, indices: Tindices) -> 
                                    static_cast<int>(indices.size()), static_cast<int>(cut.size()));
     indices.push_back(op.Broadcast(places, DimsAt(update, cut)));
   }
-  const Ints order = Chain(cut, OtherAxes(op, cut, rank));
+  const Ints order = Chain(cut, CheckedOtherAxes(op, cut, rank));
   return Place(op,
                op.ScatterNd(op.Transpose(x, order), op.Stack(indices, -1),
                             op.Transpose(update, order), "replace"),
@@ -212,8 +206,8 @@ INLET_TF_OP(
   const Ints &a_batch = axes.List(kLeftBatch), &b_batch = axes.List(kRightBatch);
   const Ints& a_inner = axes.List(kLeftInner);
   const Ints& b_inner = axes.List(kRightInner);
-  const Ints rows = OtherAxes(op, Chain(a_batch, a_inner), op.Rank(a));
-  const Ints columns = OtherAxes(op, Chain(b_batch, b_inner), op.Rank(b));
+  const Ints rows = CheckedOtherAxes(op, Chain(a_batch, a_inner), op.Rank(a));
+  const Ints columns = CheckedOtherAxes(op, Chain(b_batch, b_inner), op.Rank(b));
   if (!op.ok()) return {};
   const Dims batch = DimsAt(a, a_batch), inner = DimsAt(a, a_inner);
   const Value left = op.Transpose(a, Chain(a_batch, rows, a_inner));
@@ -249,7 +243,7 @@ INLET_TF_OP(XlaGather,
   const Value starts = StartVectors(op, axes, "start_indices");
   const int rank = op.Rank(x), count = static_cast<int>(axes.List(kIndexed).size());
   const Values sizes = AsIndices(op, op.input("slice_sizes"), rank);
-  const Ints indexed = axes.List(kIndexed), others = OtherAxes(op, indexed, rank);
+  const Ints indexed = axes.List(kIndexed), others = CheckedOtherAxes(op, indexed, rank);
   if (!op.ok()) return {};
   for (const int64_t axis : others) x = op.SliceAxis(x, axis, 0, sizes[axis]);
   const Dims batch = DimsOf(starts, 0, starts.rank() - 1);
@@ -266,13 +260,13 @@ INLET_TF_OP(XlaGather,
   }
   Ints places = Sequence(0, batch_rank), collapsed = axes.List(kCollapsed);
   for (const int64_t axis : Chain(indexed, others)) places.push_back(batch_rank + axis);
-  OtherAxes(op, collapsed, rank);
+  CheckedOtherAxes(op, collapsed, rank);
   if (!op.ok()) return {};
   for (int64_t& axis : collapsed) axis += batch_rank;
   const Value slices = op.GatherNd(op.Transpose(x, Chain(indexed, others)), op.Stack(indices, -1));
   const Value kept = op.Squeeze(Place(op, slices, places), collapsed);
   const Ints& offsets = axes.List(kOffsets);
-  return Place(op, kept, Chain(OtherAxes(op, offsets, op.Rank(kept)), offsets));
+  return Place(op, kept, Chain(CheckedOtherAxes(op, offsets, op.Rank(kept)), offsets));
 }
 
 // What the function of a reduction or a scatter does with its two arguments.
@@ -354,10 +348,10 @@ INLET_TF_OP(
   const Value x = op.input("operand");
   Value starts = StartVectors(op, axes, "scatter_indices"), updates = op.input("updates");
   const Ints &offsets = axes.List(kOffsets), &indexed = axes.List(kIndexed);
-  const Ints spanned = OtherAxes(op, axes.List(kCollapsed), op.Rank(x));
-  OtherAxes(op, indexed, x.rank());
+  const Ints spanned = CheckedOtherAxes(op, axes.List(kCollapsed), op.Rank(x));
+  CheckedOtherAxes(op, indexed, x.rank());
   const Dims batch = DimsOf(starts, 0, starts.rank() - 1);
-  updates = op.Transpose(updates, Chain(OtherAxes(op, offsets, op.Rank(updates)), offsets));
+  updates = op.Transpose(updates, Chain(CheckedOtherAxes(op, offsets, op.Rank(updates)), offsets));
   updates = op.EnsureShape(updates, Joined({batch, Dims(spanned.size(), -1)}));
   if (!op.ok()) return {};
   Dims window(x.rank(), 1);
