@@ -1,4 +1,4 @@
-load("//third_party:cc.bzl", "cc_library")
+load("//third_party:cc.bzl", "cc_library", "cc_test")
 
 genrule(
     name = "schema_sources",
@@ -63,4 +63,20 @@ cc_library(
         "@com_google_absl//absl/strings",
     ],
     alwayslink = True,
+)
+
+cc_test(
+    name = "damage_test",
+    size = "small",
+    srcs = [
+        "damage_test.cc",
+        ":schema_sources",
+    ],
+    deps = [
+        ":model",
+        ":tflite",
+        "//frontend",
+        "@com_google_googletest//:gtest_main",
+        "@flatbuffers",
+    ],
 )

@@ -61,8 +61,7 @@ absl::StatusOr<Attribute> ReadField(const flatbuffers::Table& table,
 
 absl::StatusOr<Attributes> BuiltinOptionsOf(const schema::Operator& op, std::string_view name) {
   // As in TensorFlow Lite, a missing table and one of another type both give the defaults.
-  // This is a table without fields: the sizes of its vtable and of itself, and the way back to
-  // them.
+  // This table has no fields, only the sizes of its vtable and of itself, and the way back to them.
   alignas(4) static constexpr uint8_t kEmpty[] = {4, 0, 4, 0, 4, 0, 0, 0};
   const void* stored = nullptr;
   if (name == schema::EnumNameBuiltinOptions(op.builtin_options_type())) {
@@ -87,19 +86,22 @@ absl::StatusOr<Attributes> BuiltinOptionsOf(const schema::Operator& op, std::str
   return Attributes(std::move(options));
 }
 
-// Null if `bytes`, which are aligned, are no FlexBuffer.
-flexbuffers::Reference RootOf(const std::vector<uint8_t>& bytes) {
+// Null if `stored` is no FlexBuffer. The result points into `copy`, which is aligned and ends in a
+// zero, because the library's verifier accepts a key that never ends.
+flexbuffers::Reference RootOf(std::string_view stored, std::vector<uint8_t>& copy) {
+  copy.assign(stored.begin(), stored.end());
+  copy.push_back(0);
   std::vector<uint8_t> visited;
-  const bool is_valid = bytes.size() < FLATBUFFERS_MAX_BUFFER_SIZE &&
-                        flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited);
-  return is_valid ? flexbuffers::GetRoot(bytes) : flexbuffers::Reference();
+  const bool is_valid = stored.size() < FLATBUFFERS_MAX_BUFFER_SIZE &&
+                        flexbuffers::VerifyBuffer(copy.data(), stored.size(), &visited);
+  return is_valid ? flexbuffers::GetRoot(copy.data(), stored.size()) : flexbuffers::Reference();
 }
 
 // A map's entries, if all are numbers, bools or strings, and otherwise also the bytes.
 Attributes CustomOptionsOf(std::string_view stored) {
   constexpr size_t kMostEntries = 1000;
-  const std::vector<uint8_t> bytes(stored.begin(), stored.end());
-  const flexbuffers::Reference root = RootOf(bytes);
+  std::vector<uint8_t> copy;
+  const flexbuffers::Reference root = RootOf(stored, copy);
   const flexbuffers::Map map = root.AsMap();
   Attributes options;
   for (size_t i = 0; i < std::min({map.size(), map.Keys().size(), kMostEntries}); ++i) {
@@ -134,8 +136,8 @@ std::vector<std::string_view> OptionNames(std::string_view table) {
 
 // The options are a vector of the operator's name and the node.
 absl::StatusOr<std::string> FlexNodeOf(const OperatorDef& op) {
-  const std::vector<uint8_t> bytes(op.custom_options.begin(), op.custom_options.end());
-  const flexbuffers::Reference root = RootOf(bytes);
+  std::vector<uint8_t> copy;
+  const flexbuffers::Reference root = RootOf(op.custom_options, copy);
   INLET_REQUIRE(root.IsUntypedVector() && root.AsVector()[1].IsString(), "its options are damaged");
   return root.AsVector()[1].AsString().str();
 }

@@ -10,12 +10,12 @@ namespace inlet::tflite {
 namespace {
 
 int64_t DistinctCount(const Tensor& keys) {
+  if (keys.is_splat()) return 1;
   absl::flat_hash_set<std::string_view> distinct;
   const int width = ByteSize(keys.dtype());
   for (int64_t i = 0; i < keys.size(); ++i) {
-    distinct.insert(keys.dtype() == DType::kString
-                        ? keys.StringAt(i)
-                        : keys.bytes().substr(keys.is_splat() ? 0 : i * width, width));
+    distinct.insert(keys.dtype() == DType::kString ? keys.StringAt(i)
+                                                   : keys.bytes().substr(i * width, width));
   }
   return std::ssize(distinct);
 }
@@ -125,6 +125,7 @@ void Translator::RunOnce(int subgraph) {
 
 // It starts as real zeros, which are the zero point of a quantized tensor.
 Translator::Resource& Translator::StateOf(const TensorDef& tensor) {
+  Require(!is_initializing_, "CALL_ONCE may not use the state of a recurrent layer");
   const auto [entry, is_new] = shared_->states.try_emplace(&tensor);
   Resource& state = entry->second;
   if (!is_new) return state;

@@ -199,7 +199,7 @@ absl::StatusOr<Tensor> ReadConstant(const TensorDef& tensor, const Model& model)
   const bool has_nibbles = tensor.table->type() == schema::TensorType::INT4;
   const int64_t bytes = *count * ByteSize(tensor.dtype);
   if (const schema::SparsityParameters* sparsity = tensor.table->sparsity()) {
-    INLET_REQUIRE(IsNumeric(tensor.dtype) && !has_nibbles,
+    INLET_REQUIRE(IsNumber(tensor.dtype) && !has_nibbles,
                   "a sparse constant of this type is not supported");
     if (bytes > model.limits.max_allocated_bytes) {
       return absl::ResourceExhaustedError(absl::StrCat(

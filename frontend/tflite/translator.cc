@@ -118,6 +118,8 @@ Values Translator::Dispatch(const OperatorDef& op, const Values& operands, Frame
   const bool is_plain = has_lowering || !code.definition;
   for (size_t i = 0; i < operands.size(); ++i) {
     Require(resources[i] == nullptr || !is_plain, Printable(code.name), " cannot take a resource");
+    Require(!operands[i] || resources[i] == nullptr, "its operand ", i,
+            " is both a tensor and a resource");
     Require(operands[i] || resources[i] != nullptr || (op.inputs[i] == kAbsent && is_plain),
             "its operand ", i, " has no value");
   }
