@@ -182,25 +182,45 @@ class LayerReader {
     INLET_RETURN_IF_ERROR(Spend(budget_, 1));
     INLET_REQUIRE(object["class_name"].is_string(), "a layer has no class_name");
     const Json& id = object["shared_object_id"];
-    if (id.is_int() && shared_.contains(id.integer)) return shared_[id.integer];
+    if (id.is_int() && shared_.contains(id.integer)) {
+      INLET_RETURN_IF_ERROR(Spend(budget_, shared_[id.integer].cost));
+      return shared_[id.integer].layer;
+    }
+    const int64_t budget_before = budget_;
     auto layer = std::make_shared<Layer>();
     layer->producer = producer_;
     layer->name = (object["name"].is_string() ? object : object["config"])["name"].text;
     const absl::Status status =
         IsModel(object) ? ReadModel(object, *layer) : ReadLeaf(object, *layer);
     INLET_RETURN_IF_ERROR(layer->name.empty() ? status : WithContext(status, Quoted(layer->name)));
+    int depth = 1;
     for (const Layer::Child& child : layer->children) {
+      depth = std::max(depth, depths_[child.layer.get()] + 1);
       const std::vector<std::string>& inner = child.layer->unsupported;
       layer->unsupported.insert(layer->unsupported.end(), inner.begin(), inner.end());
     }
     std::ranges::sort(layer->unsupported);
     const auto repeats = std::ranges::unique(layer->unsupported);
     layer->unsupported.erase(repeats.begin(), repeats.end());
-    if (id.is_int()) shared_[id.integer] = layer;
+    if (depth > kMaxDepth) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("layers are nested past the limit of ", kMaxDepth, " levels"));
+    }
+    depths_[layer.get()] = depth;
+    if (id.is_int()) shared_[id.integer] = {layer, budget_before - budget_};
     return layer;
   }
 
  private:
+  // By naming shared layers, flat JSON can describe a tree of any depth and size. Other code
+  // recurses along that tree, so its depth has a limit, and each use of a layer is paid for in
+  // full.
+  static constexpr int kMaxDepth = 128;
+  struct Shared {
+    std::shared_ptr<Layer> layer;
+    int64_t cost = 0;
+  };
+
   absl::Status AddChild(std::string_view attribute, const Json& object, Layer& parent) {
     INLET_ASSIGN_OR_RETURN(std::shared_ptr<Layer> child, Read(object));
     parent.children.push_back({attribute, std::move(child)});
@@ -278,7 +298,8 @@ class LayerReader {
 
   Producer producer_;
   int64_t budget_;
-  std::map<int64_t, std::shared_ptr<Layer>> shared_;
+  std::map<int64_t, Shared> shared_;
+  std::map<const Layer*, int> depths_;
 };
 
 }  // namespace

@@ -61,7 +61,9 @@ class GraphBuilder {
   absl::StatusOr<std::vector<int>> AddCall(LayerCall call, int64_t count) {
     INLET_RETURN_IF_ERROR(Spend(budget_, count));
     if (call.layer->graph) return AddModelCall(call);
-    for (int i = 0; i < count; ++i) call.results.push_back(AddTensor(call.name, i));
+    for (int i = 0; i < count; ++i) {
+      INLET_ASSIGN_OR_RETURN(call.results.emplace_back(), AddResult(call.name, i));
+    }
     return graph_.calls.emplace_back(std::move(call)).results;
   }
 
@@ -73,9 +75,18 @@ class GraphBuilder {
   }
 
  private:
-  int AddTensor(const std::string& call, int index) {
-    graph_.tensors.push_back({index == 0 ? call : absl::StrCat(call, ":", index)});
+  // The caller has paid for the tensor, but a long name or shape costs more.
+  absl::StatusOr<int> AddTensor(Graph::NamedTensor tensor) {
+    constexpr int64_t kBytesOfATensor = 256;
+    const int64_t bytes =
+        std::ssize(tensor.name) + (tensor.shape ? 8 * std::ssize(*tensor.shape) : 0);
+    INLET_RETURN_IF_ERROR(Spend(budget_, bytes / kBytesOfATensor));
+    graph_.tensors.push_back(std::move(tensor));
     return static_cast<int>(graph_.tensors.size()) - 1;
+  }
+
+  absl::StatusOr<int> AddResult(const std::string& call, int64_t index) {
+    return AddTensor({index == 0 ? call : absl::StrCat(call, ":", index)});
   }
 
   // For each input of `inner`, its part of an argument that is a tensor, a list or a dictionary.
@@ -93,10 +104,9 @@ class GraphBuilder {
     const Graph& inner = *call.layer->graph;
     INLET_RETURN_IF_ERROR(Spend(budget_, std::ssize(inner.tensors) + std::ssize(inner.outputs)));
     const std::string prefix = call.name + "/";
-    INLET_RETURN_IF_ERROR(Spend(budget_, std::ssize(inner.tensors) * (std::ssize(prefix) / 256)));
     const int base = static_cast<int>(graph_.tensors.size());
     for (const Graph::NamedTensor& tensor : inner.tensors) {
-      graph_.tensors.push_back({prefix + tensor.name, tensor.dtype, tensor.shape});
+      INLET_RETURN_IF_ERROR(AddTensor({prefix + tensor.name, tensor.dtype, tensor.shape}).status());
     }
     const Json& arguments = *call.arguments;
     const auto values = Distribute(arguments["args"].at(0), inner);
@@ -124,10 +134,10 @@ class GraphBuilder {
     }
     std::vector<int> results;
     for (const int output : inner.outputs) {
-      results.push_back(AddTensor(call.name, static_cast<int>(results.size())));
-      graph_.calls.push_back({.name = graph_.tensors.back().name,
-                              .operands = {base + output},
-                              .results = {results.back()}});
+      INLET_ASSIGN_OR_RETURN(const int result, AddResult(call.name, std::ssize(results)));
+      results.push_back(result);
+      graph_.calls.push_back(
+          {.name = graph_.tensors.back().name, .operands = {base + output}, .results = {result}});
     }
     return results;
   }

@@ -209,6 +209,33 @@ TEST(KerasReader, LimitsNesting) {
   EXPECT_TRUE(absl::IsResourceExhausted(frontend.LoadBytes("{" + layer + "}").status()));
 }
 
+TEST(KerasReader, LimitsWhatSharedLayersStandFor) {
+  // Each stack holds the one before it, `uses` times.
+  const auto error = [](int stacks, int uses) {
+    std::vector<std::string> layers, cells;
+    for (int id = 0; id < stacks; ++id) {
+      const std::string start =
+          absl::StrCat(R"({"class_name": "StackedRNNCells", "shared_object_id": )", id);
+      layers.push_back(
+          absl::StrCat(start, R"(, "config": {"cells": [)", absl::StrJoin(cells, ", "), "]}}"));
+      cells.assign(uses, start + "}");
+    }
+    return ErrorOf(Frontend().LoadBytes(Sequential(layers)));
+  };
+  EXPECT_THAT(error(200, 1), HasSubstr("nested past the limit"));
+  EXPECT_THAT(error(60, 2), HasSubstr("calls are past the limit"));
+}
+
+TEST(KerasReader, LimitsTheCopiesOfALongName) {
+  constexpr char kModel[] = R"({"class_name": "Model", "config": {"layers": [
+      {"class_name": "InputLayer", "name": "x", "config": {}},
+      {"class_name": "ReLU", "name": "LONG", "config": {}, "inbound_nodes": [[["x", 0, 0]]]}],
+      "input_layers": [["x", 0, 0]], "output_layers": [["LONG", 0, 5000]]}})";
+  const std::string model = absl::StrReplaceAll(kModel, {{"LONG", std::string(10'000, 'y')}});
+  EXPECT_THAT(ErrorOf(Frontend({.limits = {.max_nodes = 40'000}}).LoadBytes(model)),
+              HasSubstr("calls are past the limit"));
+}
+
 TEST(KerasReader, LimitsWhatWrappersCopy) {
   std::string layer =
       LayerOf("Mine", "m", absl::StrCat(R"("text": ")", std::string(1 << 20, 'x'), "\""));
