@@ -147,6 +147,8 @@ TEST(NetworkTest, ExplainsWhatIsWrong) {
   EXPECT_THAT(error("", "spore"), HasSubstr("did you mean 'spare'"));
   EXPECT_THAT(error("a,a", ""), HasSubstr("listed twice"));
   EXPECT_THAT(error("a[1,2]", ""), HasSubstr("contradicts"));
+  EXPECT_THAT(Names(Frontend().LoadBytes(kSum, {.pinned = {{"a", "[3"}}})),
+              HasSubstr("'[3' is not a value"));
   EXPECT_THAT(error("a[2],b[3]", ""), StartsWith("'sum': "));
   EXPECT_THAT(Names(Frontend().LoadBytes("toy\ny neg y\n")), HasSubstr("nothing before it"));
   EXPECT_THAT(Names(Frontend().LoadBytes("toy\nx input\nx neg x\n")), HasSubstr("already has"));

@@ -54,7 +54,8 @@ absl::StatusOr<Tensor> ParseLiteral(std::string_view text, const Type& type) {
                          type.StaticShape().value_or(Shape()));
   }
   std::string_view list = absl::StripAsciiWhitespace(text);
-  const bool is_list = absl::ConsumePrefix(&list, "[") && absl::ConsumeSuffix(&list, "]");
+  const bool is_list = list.starts_with('[') && list.ends_with(']');
+  if (is_list) list = list.substr(1, list.size() - 2);
   Ints ints;
   std::vector<double> doubles;
   for (const std::string_view word : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
