@@ -16,14 +16,14 @@ namespace {
 constexpr int kAbsent = Network::kAbsent;
 constexpr int kAmbiguous = -2;
 
+}  // namespace
+
 Type TypeOf(const Network::NamedTensor& tensor) {
   if (!tensor.shape) return Type(tensor.dtype);
   Dims dims;
   for (const int64_t size : *tensor.shape) dims.push_back(size < 0 ? Dim::Unknown() : Dim(size));
   return {tensor.dtype, dims};
 }
-
-}  // namespace
 
 absl::Status NetworkPart::Index() {
   const int count = static_cast<int>(network_.tensors.size());

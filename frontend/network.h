@@ -55,6 +55,8 @@ struct Network {
   std::vector<int> outputs;
 };
 
+Type TypeOf(const Network::NamedTensor& tensor);
+
 // The part of a network that the caller of a load asked for, as it becomes a module.
 class NetworkPart {
  public:

@@ -14,8 +14,6 @@
 namespace inlet::keras {
 namespace {
 
-constexpr uint64_t kMostInflation = 1032;  // No deflate stream does better.
-
 absl::Status Damaged(std::string_view what) {
   return absl::DataLossError(absl::StrCat("the archive is damaged or cut short: ", what));
 }

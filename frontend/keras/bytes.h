@@ -10,6 +10,9 @@
 
 namespace inlet::keras {
 
+// No deflate stream unpacks to more than this many times its size.
+inline constexpr int64_t kMostInflation = 1032;
+
 // A file or a part of one. Weights are views of its mapping. What lies between them is read with
 // Read instead, since touching a byte of a mapping brings the weights around it into memory too.
 class Bytes {

@@ -202,8 +202,6 @@ class Hdf5File::Impl {
   uint64_t file_size() const { return bytes_.size(); }
 
  private:
-  static constexpr int64_t kMostInflation = 1032;  // No deflate stream does better.
-
   const std::lock_guard<std::mutex> lock_{library_mutex};
   Bytes bytes_;
   Limits limits_;

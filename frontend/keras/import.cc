@@ -15,13 +15,6 @@
 namespace inlet::keras {
 namespace {
 
-Type TypeOf(const Network::NamedTensor& tensor) {
-  if (!tensor.shape) return Type(tensor.dtype);
-  Dims dims;
-  for (const int64_t size : *tensor.shape) dims.push_back(size < 0 ? Dim::Unknown() : Dim(size));
-  return {tensor.dtype, dims};
-}
-
 void SetType(const Type& type, Network::NamedTensor& tensor) {
   tensor.dtype = type.dtype();
   if (!type.has_rank()) return;

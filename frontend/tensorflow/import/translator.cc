@@ -222,9 +222,8 @@ absl::Status Translator::EmitRequire(const Step& step, Region& region) {
     holds = negated->result();
   }
   const Tensor text = Tensor::FromStrings({}, {"an output is in a branch that was not taken"});
-  INLET_ASSIGN_OR_RETURN(const Node* message,
-                         builder_.Add("Const", site, {{"dtype", DType::kString}, {"value", text}}));
-  site.operands = {holds, message->result()};
+  INLET_ASSIGN_OR_RETURN(const Value message, builder_.AddConst(text, site));
+  site.operands = {holds, message};
   INLET_ASSIGN_OR_RETURN(const Node* check,
                          builder_.Add("Assert", site, {{"T", std::vector<DType>{DType::kString}}}));
   translation_.rules.always.push_back(check->result());

@@ -85,13 +85,11 @@ class Resolver {
                     Hint{Option::kOutputs});
       for (const TensorEntry* entry : outputs_.entries) request.outputs.push_back({entry->key()});
     }
-    for (TensorSpec& output : request.outputs) {
-      INLET_RETURN_IF_ERROR(Rename(output, outputs_, inputs_));
-    }
+    for (TensorSpec& output : request.outputs) Rename(output, outputs_, inputs_);
     for (TensorSpec& input : request.inputs) INLET_RETURN_IF_ERROR(ResolveInput(input));
     for (PinnedTensor& pinned : request.pinned) {
       TensorSpec spec{pinned.name};
-      INLET_RETURN_IF_ERROR(Rename(spec, inputs_, outputs_));
+      Rename(spec, inputs_, outputs_);
       pinned.name = std::move(spec.name);
     }
     INLET_RETURN_IF_ERROR(AppendInputs(request, is_whole, lists_inputs));
@@ -99,19 +97,18 @@ class Resolver {
   }
 
  private:
-  absl::Status Rename(TensorSpec& spec, const Side& own, const Side& other) {
+  void Rename(TensorSpec& spec, const Side& own, const Side& other) {
     const TensorEntry* entry = own.Find(spec.name);
-    if (entry == nullptr && NodeOfTensor(model_.nodes(), spec.name) >= 0) return absl::OkStatus();
+    if (entry == nullptr && NodeOfTensor(model_.nodes(), spec.name) >= 0) return;
     if (entry == nullptr) entry = other.Find(spec.name);
-    if (entry == nullptr) return absl::OkStatus();  // It may be inside a function.
+    if (entry == nullptr) return;  // It may be inside a function.
     if (spec.alias.empty()) spec.alias = entry->key();
     spec.name = Canonical(entry->value().name());
-    return absl::OkStatus();
   }
 
   absl::Status ResolveInput(TensorSpec& input) {
     const TensorEntry* entry = inputs_.Find(input.name);
-    INLET_RETURN_IF_ERROR(Rename(input, inputs_, outputs_));
+    Rename(input, inputs_, outputs_);
     return entry == nullptr ? absl::OkStatus() : Refine(input, entry->value());
   }
 
