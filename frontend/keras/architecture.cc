@@ -70,8 +70,7 @@ bool IsOperation(const Json& object, const Producer& producer) {
            module.starts_with("keras.src.activations");
   }
   if (producer.version < 3 || object["config"].Find("trainable") != nullptr) return false;
-  // A few layers lack it too. The operation Average, which inlet lacks, must not pass for the
-  // layer.
+  // A few layers lack it too. The unsupported operation Average must not pass for the layer.
   const std::string& name = object["class_name"].text;
   return object.Find("inbound_nodes") != nullptr &&
          (FindLayer("ops." + name, Registration::Owner::kKeras) != nullptr || name == "Average");

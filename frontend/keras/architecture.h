@@ -10,8 +10,7 @@
 
 namespace inlet::keras {
 
-// From the saved `keras_version` and `backend`. Where the first is empty, `model` tells the
-// version.
+// From the saved `keras_version` and `backend`. Without the first, `model` tells the version.
 absl::StatusOr<Producer> IdentifyProducer(std::string_view version, std::string_view backend,
                                           const Json& model);
 

@@ -20,7 +20,7 @@ namespace inlet::keras {
 // clang-format on
 
 // The parts of the HDF5 library that inlet uses. It is loaded on demand, because linking it and the
-// twelve libraries that it needs would make every run of a program start half as slowly again.
+// twelve libraries that it needs would add half to the time that any program takes to start.
 struct Hdf5Library {
 #define INLET_DECLARE(name) decltype(&::name) name;  // NOLINT(bugprone-macro-parentheses)
   INLET_HDF5_SYMBOLS(INLET_DECLARE)

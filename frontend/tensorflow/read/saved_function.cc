@@ -225,8 +225,7 @@ class Export {
     const proto::SavedObject& object = objects_.object(id);
     if (object.has_constant()) return object.constant().operation();
     if (const auto table = tables_.find(id); table != tables_.end()) return table->second;
-    // Any other table or an asset is an unsupported operator, so that the function can be cut below
-    // it.
+    // Any other table or an asset is an unsupported operator, below which the function can be cut.
     if (!object.has_variable()) return AddNode(objects_.Path(id), "SavedObject").name();
     std::string& name = variables_[id];
     if (!name.empty()) return name;

@@ -1,8 +1,8 @@
 // An Any has two spellings:
 //
 //   value { type_url: "type.googleapis.com/tensorflow.AssetFileDef" value: "BINARY" }
-//   value { [type.googleapis.com/tensorflow.AssetFileDef] { tensor_info { name: "N" } filename: "F"
-//   } }
+//   value { [type.googleapis.com/tensorflow.AssetFileDef] {
+//     tensor_info { name: "N" } filename: "F" } }
 
 #include "frontend/tensorflow/read/text_assets.h"
 

@@ -13,8 +13,7 @@ class Message;
 namespace inlet {
 
 // Refuses an unknown field that looks misspelt or is inside an attribute's value. Skips the others,
-// and returns a remark on the first, if any. The remark and errors start with "`file`:line:column:
-// ".
+// and returns a remark on the first, if any. The remark and errors start with "`file`:line:column".
 absl::StatusOr<std::string> ParseTextProto(std::string_view text, std::string_view file,
                                            google::protobuf::Message& message);
 
