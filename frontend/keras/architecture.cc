@@ -212,8 +212,7 @@ class LayerReader {
 
  private:
   // By naming shared layers, flat JSON can describe a tree of any depth and size. Other code
-  // recurses along that tree, so its depth has a limit, and each use of a layer is paid for in
-  // full.
+  // recurses along that tree, so its depth has a limit, and each use of a layer is paid for.
   static constexpr int kMaxDepth = 128;
   struct Shared {
     std::shared_ptr<Layer> layer;
