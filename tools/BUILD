@@ -28,6 +28,15 @@ cc_library(
 )
 
 cc_library(
+    name = "find_nodes",
+    hdrs = ["find_nodes.h"],
+    deps = [
+        "//ir",
+        "@com_google_absl//absl/functional:function_ref",
+    ],
+)
+
+cc_library(
     name = "labels",
     srcs = ["labels.cc"],
     hdrs = ["labels.h"],

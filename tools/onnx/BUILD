@@ -40,6 +40,7 @@ cc_library(
         "//support:sink",
         "//support:utf8",
         "//tools:exporter",
+        "//tools:find_nodes",
         "@com_google_absl//absl/base:no_destructor",
         "@com_google_absl//absl/container:btree",
         "@com_google_absl//absl/container:flat_hash_map",

@@ -9,6 +9,7 @@
 #include "passes/decompose/decompose.h"
 #include "passes/rewrite/copy.h"
 #include "support/output_file.h"
+#include "tools/find_nodes.h"
 #include "tools/onnx/converter.h"
 #include "tools/onnx/encoding.h"
 #include "tools/onnx/interface.h"
@@ -36,24 +37,15 @@ absl::StatusOr<OpsetNeed> BuildGraph(const Module& original, Target target,
   return Convert(*module, interface, target, graph);
 }
 
-bool HasTables(const Module& module) {
-  bool found = false;
-  module.main().Walk([&](const Node& node) { found |= node.Is(host::kLookup); });
-  return found;
-}
-
 void NoteSurprises(const Module& module, const ExportOptions& options) {
   if (std::ranges::any_of(module.inputs(), [](Value input) { return input.rank() < 0; })) {
     options.note(Diagnostic("ONNX's checker wants a rank for every input; state it with ",
                             Hint{Option::kInputs}));
   }
-  const Node* random = nullptr;
-  module.main().Walk([&](const Node& node) {
-    if (random == nullptr && node.Is(core::kRandom)) random = &node;
-  });
-  if (random == nullptr) return;
+  const std::vector<Node*> draws = FindNodes(module, core::kRandom);
+  if (draws.empty()) return;
   options.note(
-      Diagnostic(random->Describe(), " draws random numbers, so each run gives other ",
+      Diagnostic(draws[0]->Describe(), " draws random numbers, so each run gives other ",
                  "results. If it is dropout or augmentation, save the model for inference"));
 }
 
@@ -86,7 +78,7 @@ absl::Status OnnxExporter::Export(const Module& module, Sink& sink) const {
   OperatorSetIdProto& opset = *model.add_opset_import();
   opset.set_domain("");
   opset.set_version(target.opset);
-  if (HasTables(module)) {
+  if (!FindNodes(module, host::kLookup).empty()) {
     OperatorSetIdProto& machine_learning = *model.add_opset_import();
     machine_learning.set_domain("ai.onnx.ml");
     machine_learning.set_version(2);

@@ -12,6 +12,7 @@
 #include "ops/composite/layers.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/quantized.h"
+#include "tools/find_nodes.h"
 
 namespace inlet::onnx {
 namespace {
@@ -223,30 +224,22 @@ void TransposeWeights(core::Builder& b, Node& node) {
   Replace(b, node, b.MatMul(matmul.a(), transposed, matmul.transpose_a(), false));
 }
 
-std::vector<Node*> NodesOf(Module& module, const OpDef& op) {
-  std::vector<Node*> nodes;
-  module.main().Walk([&](Node& node) {
-    if (node.Is(op)) nodes.push_back(&node);
-  });
-  return nodes;
-}
-
 }  // namespace
 
 absl::Span<const Rule> QuantizationRules() { return kRules; }
 
 absl::Status PrepareIntegerKernels(Module& module) {
-  if (NodesOf(module, core::kDequantize).empty()) return absl::OkStatus();
+  if (FindNodes(module, core::kDequantize).empty()) return absl::OkStatus();
   core::Builder b(module);
   b.set_max_folded_bytes(kEnd);
-  for (Node* matmul : NodesOf(module, core::kMatMul)) TransposeWeights(b, *matmul);
+  for (Node* matmul : FindNodes(module, core::kMatMul)) TransposeWeights(b, *matmul);
   absl::flat_hash_set<const Node*> multiplied;
   module.main().Walk([&](const Node& node) {
     if (!IsLayer(node)) return;
     for (const int i : {0, 1}) multiplied.insert(DequantizeBefore(node.operand(i)));
   });
   absl::flat_hash_map<Value, Value> unsigned_levels;
-  for (Node* node : NodesOf(module, core::kDequantize)) {
+  for (Node* node : FindNodes(module, core::kDequantize)) {
     const core::Dequantize dequantize(*node);
     const Value x = dequantize.x();
     if (x.dtype() != kInt8 || node->result().is_unused() || !HasGrid(*node)) continue;

@@ -27,6 +27,7 @@ cc_library(
         "//passes/rewrite",
         "//support:sink",
         "//tools:exporter",
+        "//tools:find_nodes",
         "@com_google_absl//absl/container:flat_hash_map",
         "@com_google_absl//absl/container:flat_hash_set",
         "@com_google_absl//absl/status",

@@ -15,24 +15,13 @@
 #include "passes/backend/static_shapes.h"
 #include "passes/decompose/decompose.h"
 #include "passes/rewrite/copy.h"
+#include "tools/find_nodes.h"
 #include "tools/stablehlo/converter.h"
 
 namespace inlet::stablehlo {
 namespace {
 
-std::vector<Node*> FindNodes(const Module& module, absl::FunctionRef<bool(const Node&)> wanted) {
-  std::vector<Node*> nodes;
-  module.main().Walk([&](Node& node) {
-    if (wanted(node)) nodes.push_back(&node);
-  });
-  return nodes;
-}
-
-std::vector<Node*> FindNodes(const Module& module, const OpDef& op) {
-  return FindNodes(module, [&](const Node& node) { return node.Is(op); });
-}
-
-// "node 'a' (core.assert) and 2 more".
+// "node 'a' (assert) and 2 more".
 std::string Describe(const std::vector<Node*>& nodes) {
   if (nodes.size() == 1) return nodes[0]->Describe();
   return absl::StrCat(nodes[0]->Describe(), " and ", nodes.size() - 1, " more");
