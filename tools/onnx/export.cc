@@ -12,8 +12,8 @@
 #include "tools/find_nodes.h"
 #include "tools/onnx/converter.h"
 #include "tools/onnx/encoding.h"
+#include "tools/onnx/integer_kernels.h"
 #include "tools/onnx/interface.h"
-#include "tools/onnx/quantization.h"
 #include "tools/onnx/rules.h"
 
 namespace inlet::onnx {

@@ -1,27 +1,34 @@
 #ifndef INLET_TOOLS_ONNX_QUANTIZATION_H_
 #define INLET_TOOLS_ONNX_QUANTIZATION_H_
 
-#include "absl/status/status.h"
-#include "ir/module.h"
-#include "tools/onnx/rules.h"
+#include <optional>
+#include <vector>
 
-// onnxruntime fuses an operator between DequantizeLinear and QuantizeLinear into an integer kernel,
-// without checking all that the kernel assumes. These functions make sure of the rest.
+#include "ir/graph.h"
+#include "passes/rewrite/quantized.h"
+
 namespace inlet::onnx {
 
-// Gives the integer kernels matrices that need no transpose, and uint8 in place of int8. On x86
-// without VNNI, their sums of products of a uint8 and an int8 overflow.
-absl::Status PrepareIntegerKernels(Module& module);
+// A `quantize` or `dequantize` as ONNX has it: level `i` stands for (i - zero point) * scale.
+struct Grid {
+  DType dtype = DType::kUnknown;  // Of the levels.
+  int axis = kPerTensor;
+  std::vector<double> scales, zero_points;  // One of each, or one for each index of the axis.
 
-// The same for a product of a uint8 and an int8 matrix.
-bool MixesSigns(const Node& node);
-Refs UnsignedMatMul(const Op& op);
+  bool operator==(const Grid&) const = default;
+};
 
-// These must not be fused. The table of workarounds says why.
-bool HasScalesThatKernelsLack(const Node& node);
-bool ReadsDequantized(const Node& node);
-bool Requantizes(const Node& quantize);
-bool HasWeightsOffTheGrid(const Node& node);
+// Null for any other node, and if ONNX's operators cannot take the scales or the zero points.
+std::optional<Grid> GridOf(const Node& node);
+inline bool HasGrid(const Node& node) { return GridOf(node).has_value(); }
+
+template <typename Predicate>
+bool AllUsers(Value value, Predicate holds) {
+  for (const Use* use = value.first_use(); use != nullptr; use = use->next) {
+    if (!holds(*use->user)) return false;
+  }
+  return true;
+}
 
 }  // namespace inlet::onnx
 

@@ -1,4 +1,5 @@
-// All that an export does differently for onnxruntime. The table is at the end.
+// What an export does differently for onnxruntime. The table is at the end, and integer_kernels.cc
+// has the parts about quantization.
 
 #include "tools/onnx/workarounds.h"
 
@@ -9,8 +10,8 @@
 #include "ops/composite/composites.h"
 #include "ops/composite/sequences.h"
 #include "passes/rewrite/match.h"
+#include "tools/onnx/integer_kernels.h"
 #include "tools/onnx/operators.h"
-#include "tools/onnx/quantization.h"
 
 namespace inlet::onnx {
 namespace {
