@@ -3,7 +3,6 @@
 #include "absl/strings/str_cat.h"
 #include "passes/rewrite/match.h"
 #include "tools/onnx/rules.h"
-#include "tools/onnx/workarounds.h"
 
 namespace inlet::onnx {
 namespace {

@@ -56,7 +56,7 @@ constexpr OperatorSpec kOperators[] = {
     {"Equal", "T", "b", kAny},
     {"Less LessOrEqual", "T", "b", kNumbers},
     {"And Not Or Xor", "T", "T", SetOf(kBool)},
-    {"BitwiseAnd BitwiseNot BitwiseOr BitwiseXor", "T", "T", kNumbers & ~kFloats, 18},
+    {"BitwiseAnd BitwiseOr BitwiseXor", "T", "T", kNumbers & ~kFloats, 18},
     {"BitShift", "T", "T", SetOf(kUInt64)},
     {"Where", "-T", "T", kAny},
     {"Range", "T", "T", SetOf(kInt64)},

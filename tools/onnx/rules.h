@@ -64,6 +64,9 @@ bool Lacks(Target target, const Node& node, const Magnified& magnified);
 // Exports a node other than `const`, `if` and `while`, or refuses it.
 Refs ApplyRule(Op op);
 
+// The rule for a `gather` with batch axes, which suits any other too.
+Refs GatherByCoordinates(const Op& op);
+
 // `buffer` after the `put` of each of the `rows`, of which there is at least one, from row 0 on.
 Ref PutRows(const Node& put, Ref buffer, Ref rows);
 

@@ -44,9 +44,6 @@ struct Workaround {
 absl::Span<const Workaround> Workarounds();
 bool Needs(Target target, Precaution precaution);
 
-// The rule for a `gather` with batch axes, which suits any other too.
-Refs GatherByCoordinates(const Op& op);
-
 }  // namespace inlet::onnx
 
 #endif  // INLET_TOOLS_ONNX_WORKAROUNDS_H_
