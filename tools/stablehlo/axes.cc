@@ -96,7 +96,8 @@ Refs WriteTopK(Writer& w, const Node& node) {
   Refs sorted = w.ApplyMany("sort", {x, indices}, {x, indices},
                             absl::StrCat("dimension = ", axis, " : i64, is_stable = true"),
                             {{{{x.dtype}, {x.dtype}, {indices.dtype}, {indices.dtype}}, outranks}});
-  for (Ref& ref : sorted) ref = w.SliceAxis(ref, axis, 0, node.result().dim(axis).value());
+  const Shape kept = TypeOf(node.result()).shape;
+  for (Ref& ref : sorted) ref = w.Slice(ref, Shape(x.rank(), 0), kept, Shape(x.rank(), 1));
   return sorted;
 }
 

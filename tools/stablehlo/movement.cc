@@ -72,11 +72,7 @@ Ref Slice(Writer& w, const Node& node) {
     strides[axis] = std::abs(step);
     if (step < 0) reversed.push_back(axis);
   }
-  if (result.shape != x.shape) {
-    x = w.Apply("slice", {x}, result,
-                absl::StrCat("start_indices = ", ArrayText(starts), ", limit_indices = ",
-                             ArrayText(limits), ", strides = ", ArrayText(strides)));
-  }
+  if (result.shape != x.shape) x = w.Slice(x, starts, limits, strides);
   return w.Reverse(x, reversed);
 }
 

@@ -147,14 +147,14 @@ Ref Writer::Reverse(const Ref& x, const Ints& axes) {
   return axes.empty() ? x : Apply("reverse", {x}, x, "dimensions = " + ArrayText(axes));
 }
 
-Ref Writer::SliceAxis(const Ref& x, int64_t axis, int64_t start, int64_t count) {
-  Shape starts(x.rank(), 0), limits = x.shape, shape = x.shape;
-  starts[axis] = start;
-  limits[axis] = start + count;
-  shape[axis] = count;
+Ref Writer::Slice(const Ref& x, const Shape& starts, const Shape& limits, const Shape& strides) {
+  Shape shape;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    shape.push_back((limits[axis] - starts[axis] + strides[axis] - 1) / strides[axis]);
+  }
   return Apply("slice", {x}, {x.dtype, shape},
                absl::StrCat("start_indices = ", ArrayText(starts), ", limit_indices = ",
-                            ArrayText(limits), ", strides = ", ArrayText(Ints(x.rank(), 1))));
+                            ArrayText(limits), ", strides = ", ArrayText(strides)));
 }
 
 Ref Writer::Pad(const Ref& x, const Ref& element, const Ints& low, const Ints& high) {

@@ -68,16 +68,16 @@ class Writer {
   Ref Constant(const Tensor& tensor);
   Ref Full(const TensorType& type, double element);
 
-  // These four write nothing if they would change nothing.
+  // These five write nothing if they would change nothing.
   Ref Convert(const Ref& x, DType dtype);
   Ref Reshape(const Ref& x, const Shape& shape);
   Ref Broadcast(const Ref& x, const Shape& shape);  // As NumPy does.
   Ref Transpose(const Ref& x, const Ints& permutation);
+  Ref Reverse(const Ref& x, const Ints& axes);
   // Axis i of `x` becomes axis `axes[i]`.
   Ref BroadcastInDim(const Ref& x, const Shape& shape, const Ints& axes);
-  Ref Reverse(const Ref& x, const Ints& axes);
-  // `count` elements of one axis.
-  Ref SliceAxis(const Ref& x, int64_t axis, int64_t start, int64_t count);
+  // The strides are positive.
+  Ref Slice(const Ref& x, const Shape& starts, const Shape& limits, const Shape& strides);
   // A negative amount removes elements.
   Ref Pad(const Ref& x, const Ref& element, const Ints& low, const Ints& high);
   Ref Iota(const TensorType& type, int64_t axis);
