@@ -158,6 +158,7 @@ TEST_F(Cli, HelpFitsAScreen) {
     EXPECT_LE(lines.size(), 24) << line;
     for (const std::string& text : lines) EXPECT_LE(text.size(), 80) << text;
   }
+  EXPECT_THAT(Succeed("--help"), HasSubstr("Keras, TensorFlow Lite or TensorFlow.js"));
   EXPECT_THAT(Succeed("--version"), ContainsRegex("^inlet [0-9.]+\n$"));
 }
 

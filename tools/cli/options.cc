@@ -24,9 +24,10 @@ constexpr std::string_view kOverview =
   inlet COMMAND --help  Show a command's flags
   inlet --version
 
-MODEL is a GraphDef, a SavedModel, a .meta file, a training folder or inlet's
-text form. --inputs, --outputs, --signature, --tags and --checkpoint select a
-part of it; what you leave out is found from the file.
+MODEL is a SavedModel, a GraphDef, a .meta file, a training folder, a model of
+Keras, TensorFlow Lite or TensorFlow.js, or inlet's text form. --inputs,
+--outputs, --signature, --tags and --checkpoint select a part of it; what you
+leave out is found from the file.
 
 Examples:
   inlet inspect my_model/
