@@ -24,6 +24,7 @@ cc_library(
         "//support:elements",
         "//support:npy",
         "//support:output_file",
+        "//support:sink",
         "//tools:exporter",
         "//tools:labels",
         "//tools/dot",

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
 #include "ops/tf/registry.h"
 #include "tools/cli/hints.h"
 #include "tools/json/values.h"
@@ -68,6 +66,14 @@ Json CoreOperatorJson(const OpDef& op) {
           {"regions", DeclaredNames(op.regions)}};
 }
 
+// Gives each item a line.
+void WriteList(const Json& list, Sink& out) {
+  out.Write("[");
+  std::string_view separator = "\n";
+  for (const Json& item : list) out.Print(std::exchange(separator, ",\n"), Dump(item));
+  out.Write("\n]\n");
+}
+
 }  // namespace
 
 void WriteJson(const Inspection& inspection, const std::string& model, Sink& out) {
@@ -97,25 +103,20 @@ void WriteJson(const Inspection& inspection, const std::string& model, Sink& out
   out.Write("}\n");
 }
 
-void WriteJson(const std::vector<const OpDef*>& operators, OutputFile& out) {
-  out.Write("[");
-  std::string_view separator = "\n";
-  for (const OpDef* op : operators) {
+void WriteJson(const std::vector<const OpDef*>& operators, Sink& out) {
+  const auto describe = [](const OpDef* op) {
     const tf::Operator* tf_operator = tf::AsOperator(*op);
-    out.Print(std::exchange(separator, ",\n"),
-              Dump(tf_operator != nullptr ? TfOperatorJson(*tf_operator) : CoreOperatorJson(*op)));
-  }
-  out.Write("\n]\n");
+    return tf_operator != nullptr ? TfOperatorJson(*tf_operator) : CoreOperatorJson(*op);
+  };
+  WriteList(Map(operators, describe), out);
 }
 
-void WriteJson(const OperatorList& list, OutputFile& out) {
-  out.Write("[");
-  std::string_view separator = "\n";
+void WriteJson(const OperatorList& list, Sink& out) {
+  Json entries = Json::array();
   for (const auto& [name, signature, limit] : list.entries) {
-    out.Print(std::exchange(separator, ",\n"),
-              Dump({{"name", name}, {"signature", signature}, {"limit", limit}}));
+    entries.push_back(Json{{"name", name}, {"signature", signature}, {"limit", limit}});
   }
-  out.Write("\n]\n");
+  WriteList(entries, out);
 }
 
 }  // namespace inlet::cli

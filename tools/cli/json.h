@@ -6,14 +6,14 @@
 #include "frontend/inspect.h"
 #include "frontend/reader.h"
 #include "ir/op_def.h"
-#include "support/output_file.h"
+#include "support/sink.h"
 
 // The JSON that `inspect` and `ops` print.
 namespace inlet::cli {
 
 void WriteJson(const Inspection& inspection, const std::string& model, Sink& out);
-void WriteJson(const std::vector<const OpDef*>& operators, OutputFile& out);
-void WriteJson(const OperatorList& list, OutputFile& out);
+void WriteJson(const std::vector<const OpDef*>& operators, Sink& out);
+void WriteJson(const OperatorList& list, Sink& out);
 
 }  // namespace inlet::cli
 

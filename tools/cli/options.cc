@@ -117,12 +117,14 @@ bool SetPart(Options& options, std::string_view value) {
   return true;
 }
 
-bool SetPasses(Options& options, std::string_view value) {
-  std::vector<std::string>& passes =
-      options.load.passes ? *options.load.passes : options.load.passes.emplace();
-  for (const std::string_view name : absl::StrSplit(value, ',', absl::SkipWhitespace())) {
-    passes.emplace_back(absl::StripAsciiWhitespace(name));
+void AppendNames(std::string_view list, std::vector<std::string>& names) {
+  for (const std::string_view name : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+    names.emplace_back(absl::StripAsciiWhitespace(name));
   }
+}
+
+bool SetPasses(Options& options, std::string_view value) {
+  AppendNames(value, options.load.passes ? *options.load.passes : options.load.passes.emplace());
   return true;
 }
 
@@ -148,9 +150,7 @@ bool SetRuntime(Options& options, std::string_view value) {
 template <auto kSide, auto kField>
 bool OnnxPorts(Options& options, std::string_view value) {
   options.has_onnx_flag = true;
-  for (const std::string_view name : absl::StrSplit(value, ',', absl::SkipWhitespace())) {
-    (options.onnx.*kSide.*kField).emplace_back(absl::StripAsciiWhitespace(name));
-  }
+  AppendNames(value, options.onnx.*kSide.*kField);
   return true;
 }
 constexpr auto kOnnxInputs = &onnx::ExportOptions::inputs;
