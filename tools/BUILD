@@ -94,12 +94,6 @@ genrule(
     visibility = ["//visibility:public"],
 )
 
-alias(
-    name = "benchmark",
-    testonly = True,
-    actual = "//tests:benchmark",
-)
-
 sh_test(
     name = "main_test",
     size = "small",
