@@ -7,6 +7,7 @@ that the tests also feed with unknown sizes, `fed` keeps its sizes, and `const` 
 tuple holds the operands of an input that takes several.
 """
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -159,3 +160,15 @@ def after(*earlier: Any, do: Callable[[], Any]) -> Any:
     """What `do` builds, with control edges from `earlier`."""
     with tf.control_dependencies(earlier):
         return do()
+
+
+def version_1(build: Callable[..., Any]) -> Callable[..., Any]:
+    """`build`, with Switch and Merge in place of functions."""
+
+    def without_functions(*operands: Any) -> Any:
+        with contextlib.ExitStack() as stack:
+            stack.callback(tf.compat.v1.enable_control_flow_v2)
+            tf.compat.v1.disable_control_flow_v2()
+            return build(*operands)
+
+    return without_functions

@@ -2,8 +2,8 @@
 
     testdata/generate/run keras_models.py [CASE...]
 
-A case in keras_cases/ builds one model for each version. NAME.json holds its inputs and, for each of
-two calls, its outputs. frontend/keras/models_test.cc runs them.
+A case in keras_cases/ builds one model for each version. NAME.kerasVERSION.json holds its inputs
+and the outputs of each call. frontend/keras/models_test.cc runs them.
 """
 
 import json

@@ -15,9 +15,8 @@ class Tensor:
 
     dtype: str
     value: Any = None
-    kind: str = (
-        "fed"  # Or "const", "state", "result", or "sure" for one whose shape is vouched for.
-    )
+    # Or "const", "state", "result", or "sure" for one whose shape is vouched for.
+    kind: str = "fed"
     scale: Any = None
     zero_point: Any = 0
     axis: int = 0

@@ -1,25 +1,10 @@
 """Branches, loops and calls, as TensorFlow 2 and TensorFlow 1 write them."""
 
-import contextlib
 from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
-from cases import after, const, empty, fed, graph, noise, op
-
-v1 = tf.compat.v1
-
-
-def version_1(build: Callable[..., Any]) -> Callable[..., Any]:
-    """`build`, with Switch and Merge in place of functions."""
-
-    def without_functions(*operands: Any) -> Any:
-        with contextlib.ExitStack() as stack:
-            stack.callback(v1.enable_control_flow_v2)
-            v1.disable_control_flow_v2()
-            return build(*operands)
-
-    return without_functions
+from cases import after, const, empty, fed, graph, noise, op, version_1
 
 
 def checked(x: tf.Tensor) -> tf.Tensor:

@@ -1,26 +1,35 @@
 """Gradients, as a model that differentiates itself holds them."""
 
-import contextlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from cases import NAN, Attributes, case, const, each, fed, graph, iota, long, noise, op, typed
+from cases import (
+    NAN,
+    Attributes,
+    case,
+    const,
+    each,
+    fed,
+    graph,
+    iota,
+    long,
+    noise,
+    op,
+    typed,
+    version_1,
+)
 
 
 def gradient(name: str, function: Callable[..., Any], *operands: Any, v1: bool = False) -> None:
     """The gradient of a sum of sines, which gives each element a weight of its own."""
 
     def build(*xs: Any) -> Any:
-        with contextlib.ExitStack() as stack:
-            if v1:
-                stack.callback(tf.compat.v1.enable_control_flow_v2)
-                tf.compat.v1.disable_control_flow_v2()
-            found = tf.gradients(tf.sin(function(*xs)), [x for x in xs if x.dtype.is_floating])
-            return [tf.convert_to_tensor(each) for each in found]
+        found = tf.gradients(tf.sin(function(*xs)), [x for x in xs if x.dtype.is_floating])
+        return [tf.convert_to_tensor(each) for each in found]
 
-    graph(name, build, *operands)
+    graph(name, version_1(build) if v1 else build, *operands)
 
 
 AROUND_KINKS = [-99.0, -1, 0, 0.5, 6, 7]
