@@ -90,10 +90,11 @@ def graph_lines(graph: Any, prefix: str) -> str:
             text += f"node {{ {one_line(node)} }}\n"
 
     # TensorFlow ends a function's name with a count of all that it has built before.
-    def count(function: Any) -> int:
-        return int(re.findall(r"\d+", function.signature.name)[-1])
+    def age(function: Any) -> tuple[int, int]:
+        name = function.signature.name
+        return int(re.findall(r"\d+", name)[-1]), name.count("_rewritten")
 
-    functions = sorted(graph.library.function, key=count)
+    functions = sorted(graph.library.function, key=age)
     for function in functions:
         function.ClearField("attr")
         function.ClearField("arg_attr")
@@ -104,4 +105,4 @@ def graph_lines(graph: Any, prefix: str) -> str:
         text += f"library {{ function {{ {one_line(function)} }} }}\n"
     for index, function in enumerate(functions):
         text = text.replace(f'"{function.signature.name}"', f'"{prefix}_{index}"')
-    return text
+    return re.sub(r"_\d+___redundant_placeholder", "___redundant_placeholder", text)
