@@ -1,5 +1,8 @@
 #include "frontend/tensorflow/checkpoint/checkpoint.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "absl/strings/str_join.h"
 #include "frontend/tensorflow/checkpoint/slice.h"
 #include "frontend/tensorflow/decode.h"
@@ -74,7 +77,13 @@ absl::StatusOr<Tensor> Checkpoint::ReadEntry(const CheckpointRequest& request, c
       ElementCount(wanted.size).value_or(0) <= limits_.max_allocated_bytes / ByteSize(dtype),
       "joining its slices takes more than the limit of ", limits_.max_allocated_bytes, " bytes");
   INLET_ASSIGN_OR_RETURN(Tensor joined, Tensor::Allocate(dtype, wanted.size));
-  for (size_t i = 0; i < pieces.size(); ++i) CopyShared(values[i], pieces[i].box, joined, wanted);
+  std::vector<bool> is_filled(joined.size());
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    CopyShared(values[i], pieces[i].box, joined, wanted, is_filled);
+  }
+  // The sizes add up, so a gap means an overlap elsewhere.
+  INLET_REQUIRE(std::ranges::count(is_filled, false) == 0, "the stored slices of ",
+                Quoted(request.key), " overlap");
   return joined;
 }
 

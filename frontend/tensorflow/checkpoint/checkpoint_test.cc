@@ -34,6 +34,13 @@ TEST(CheckpointTest, CutsAndJoinsSlices) {
   EXPECT_THAT(Y(WriteFile(folder / "g", Graph({2, 3})), folder / "v1"), HasSubstr("do not cover"));
 }
 
+TEST(CheckpointTest, RefusesSlicesThatOverlapByAsMuchAsTheyLeaveOut) {
+  const fs::path folder = NewFolder();
+  WriteV2(folder / "v2", {{"stored", {2, 3}, {1, 4}, "extent {} extent { length: 1 }"},
+                          {"stored", {2, 3}, {1, 2, 4, 5}, "extent {} extent { length: 2 }"}});
+  EXPECT_THAT(Y(WriteFile(folder / "g", Graph({2, 3})), folder / "v2"), HasSubstr("overlap"));
+}
+
 TEST(CheckpointTest, EncodesKeysAndChecksumsAsTensorFlowDoes) {
   EXPECT_EQ(SliceKey("w", FromText<proto::TensorSliceProto>(
                               "extent { start: 9000 length: 64 } extent {}")),

@@ -118,15 +118,18 @@ Box Intersect(const Box& a, const Box& b) {
   return shared;
 }
 
-void CopyShared(const Tensor& source, const Box& from, Tensor& target, const Box& to) {
+void CopyShared(const Tensor& source, const Box& from, Tensor& target, const Box& to,
+                std::vector<bool>& is_filled) {
   const Box shared = Intersect(from, to);
   const int64_t count = ElementCount(shared.size).value_or(0);
   const int64_t row = shared.size.empty() ? 1 : shared.size.back();
   const int64_t width = ByteSize(source.dtype());
   Shape index = shared.start;
   for (int64_t copied = 0; copied < count; copied += row) {
+    const int64_t place = Offset(index, to);
     CopyElements(source.dtype(), source.bytes().data() + Offset(index, from) * width, row,
-                 target.mutable_bytes() + Offset(index, to) * width);
+                 target.mutable_bytes() + place * width);
+    std::fill_n(is_filled.begin() + place, row, true);
     for (int axis = static_cast<int>(index.size()) - 2; axis >= 0; --axis) {
       if (++index[axis] < shared.start[axis] + shared.size[axis]) break;
       index[axis] = shared.start[axis];

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
@@ -35,7 +36,9 @@ std::string SliceKey(std::string_view key, const proto::TensorSliceProto& slice)
 Box Intersect(const Box& a, const Box& b);
 
 // Copies what the boxes share from `source`, which holds `from`, to `target`, which holds `to`.
-void CopyShared(const Tensor& source, const Box& from, Tensor& target, const Box& to);
+// `is_filled` has a flag for each element of `target`, and those that are written get set.
+void CopyShared(const Tensor& source, const Box& from, Tensor& target, const Box& to,
+                std::vector<bool>& is_filled);
 
 }  // namespace inlet
 
