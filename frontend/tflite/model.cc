@@ -148,7 +148,7 @@ class ModelReader {
     INLET_ASSIGN_OR_RETURN(op.custom_options,
                            Located(table.custom_options(), table.large_custom_options_offset(),
                                    table.large_custom_options_size()));
-    INLET_RETURN_IF_ERROR(Spend(op.name.size()));
+    INLET_RETURN_IF_ERROR(Spend(op.name.size() + op.custom_options.size()));
     if (op.Is("RESHAPE") && op.inputs.size() == 2 && IsPlaceholder(graph, op.inputs[1])) {
       op.inputs.pop_back();
     }

@@ -104,10 +104,13 @@ Attributes CustomOptionsOf(std::string_view stored) {
   const flexbuffers::Reference root = RootOf(stored, copy);
   const flexbuffers::Map map = root.AsMap();
   Attributes options;
+  size_t text = 0;
   for (size_t i = 0; i < std::min({map.size(), map.Keys().size(), kMostEntries}); ++i) {
     const std::string_view key = map.Keys()[i].AsKey();
     const flexbuffers::Reference value = map.Values()[i];
-    if (key.starts_with('_')) continue;  // Such names are the reader's own.
+    text += key.size() + (value.IsString() ? value.AsString().size() : 0);
+    if (text > 16 * stored.size()) break;  // Many entries share one long string.
+    if (key.starts_with('_')) continue;    // Such names are the reader's own.
     if (value.IsBool()) options.Set(key, value.AsBool());
     if (value.IsIntOrUint()) options.Set(key, value.AsInt64());
     if (value.IsFloat()) options.Set(key, value.AsDouble());
