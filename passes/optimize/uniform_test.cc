@@ -29,6 +29,13 @@ TEST(FoldUniformTensors, ZerosAndOnes) {
                      %total = reduce(%x, kind="sum", axes=[1, 2], keep_dims=true)
                      %y = div(%total, %count))"),
                  "reduce", "mean"},
+                {"zeros of both signs", R"(
+                     input %x: float32[2]
+                     %zeros = const float32[2] {0.0, -0.0}
+                     %infinities = div(%x, %zeros)
+                     %y = add(%infinities, %zeros)
+                     output %y)",
+                 "div add"},
                 {"an infinite filter", convolved("{inf}"), "shape broadcast conv mul"},
                 {"a convolution of zeros", convolved("~"), "shape broadcast mul"},
             });

@@ -1,6 +1,7 @@
 #include "passes/rewrite/match.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace inlet {
@@ -59,7 +60,8 @@ std::optional<double> UniformValue(Value value) {
   if (stored > Type::kMaxContent) return std::nullopt;
   const double first = tensor->DoubleAt(0);
   for (int64_t i = 1; i < stored; ++i) {
-    if (tensor->DoubleAt(i) != first) return std::nullopt;
+    const double other = tensor->DoubleAt(i);
+    if (other != first || std::signbit(other) != std::signbit(first)) return std::nullopt;
   }
   return first;
 }
