@@ -93,11 +93,13 @@ void ExpectTensorFlowsResult(const OperatorCase& original, Feeding feeding, int 
   // An old opset may lack an operator, and then the one that the refusal names must work.
   for (const Hint& hint : Diagnostic::Of(model.status()).hints()) {
     // ONNX lacks most work for a host, and the cases say by their names what it has.
-    if (hint.option == Option::kPart && !test.name.ends_with("portable")) return;
+    if (hint.option == Option::kPart && !test.name.ends_with("portable")) {
+      GTEST_SKIP() << model.status().message();
+    }
     if (hint.option != Option::kOpset) continue;
     return ExpectTensorFlowsResult(original, feeding, std::stoi(*hint.value));
   }
-  if (LacksAlgorithm(model.status())) return;
+  if (LacksAlgorithm(model.status())) GTEST_SKIP() << model.status().message();
   ASSERT_TRUE(model.ok()) << model.status();
   const auto results = RunInOnnxRuntime(*model, test.Inputs(feeding));
   ASSERT_TRUE(results.ok()) << results.status();

@@ -84,7 +84,7 @@ class TreeBuilder {
   }
   bool Open(Json value) {
     open_.push_back(std::move(value));
-    return open_.size() <= kMaxDepth || Exceed(absl::StrCat(kMaxDepth, " levels"));
+    return open_.size() - 1 <= kMaxDepth || Exceed(absl::StrCat(kMaxDepth, " levels"));
   }
   bool Close() {
     Json value = std::move(open_.back());

@@ -60,11 +60,7 @@ Refs Lookup(const Op& op) {
     attributes.Set("keys_strings", distinct(std::vector<std::string>(),
                                             [&](int64_t i) { return keys.StringAt(i); }));
   } else {
-    const Tensor bits =
-        keys.dtype() != DType::kUInt64
-            ? keys
-            : EvaluateOp(core::kCast, {keys}, {{"dtype", DType::kInt64}}, {})->front();
-    attributes.Set("keys_int64s", distinct(Ints(), [&](int64_t i) { return bits.IntAt(i); }));
+    attributes.Set("keys_int64s", distinct(Ints(), [&](int64_t i) { return keys.IntAt(i); }));
   }
   attributes.Set("values_int64s", std::move(places));
   const Ref values = WithFallback(op[2], op[3]);
