@@ -1,5 +1,6 @@
 """The half of arrays.cc that needs NumPy. It is imported when the first array is."""
 
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,9 @@ def of_strings(stored: list[bytes], shape: tuple[int, ...], read_only: bool) -> 
 
 def to_storage(value: ArrayLike, wanted: str) -> Storage:
     """If the value cannot have the wanted dtype it keeps its own, and the run says so."""
-    # NumPy's own strings would lose the null characters at their ends.
-    as_objects = wanted == "string" and not isinstance(value, np.ndarray)
-    array = np.asarray(value, dtype=object if as_objects else None)
+    array = _as_array(value, wanted)
+    if array.dtype == object and wanted != "string":
+        array = _unboxed(array, wanted)
     if name_of(array.dtype) == "string":
         return Storage.of_strings(array.shape, [_encoded(item) for item in array.ravel().tolist()])
     if array.dtype.kind not in "biufc" and name_of(array.dtype) != "bfloat16":
@@ -51,11 +52,29 @@ def to_storage(value: ArrayLike, wanted: str) -> Storage:
     return Storage.of_numbers(name_of(array.dtype), array.shape, native.ravel().view(np.uint8))
 
 
+def _as_array(value: ArrayLike, wanted: str) -> NDArray[Any]:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    # NumPy would drop the null characters at a string's end, and make floats of [2**63, 1].
+    return np.asarray(value, dtype=object if wanted in ("string", "uint64") else None)
+
+
+def _unboxed(array: NDArray[Any], wanted: str) -> NDArray[Any]:
+    """Python's numbers as NumPy's. Other objects stay as they are."""
+    if "int" in wanted and all(isinstance(item, Integral) for item in array.flat):
+        limits = np.iinfo(wanted)
+        for item in array.flat:
+            if not limits.min <= int(item) <= limits.max:
+                raise InvalidError(f"a feed of {wanted} cannot hold {item}")
+        return array.astype(wanted)
+    return array.astype(np.float64) if all(isinstance(item, Real) for item in array.flat) else array
+
+
 def _encoded(item: object) -> bytes:
     if isinstance(item, str):
         return item.encode("utf-8", "surrogateescape")
     if not isinstance(item, bytes):
-        raise InvalidError(f"a feed of strings holds {item!r}, which is neither str nor bytes")
+        raise InvalidError(f"a feed of objects holds {item!r}, which is neither str nor bytes")
     return item
 
 

@@ -132,6 +132,18 @@ class RunTest(Case):
             with self.subTest(dtype=dtype, value=value), self.assertRaises(inlet.InvalidError):
                 self.identity(dtype, value)
 
+    def test_takes_integers_of_any_size_and_boxed_numbers(self) -> None:
+        hashes = [2**64 - 1, 1]
+        self.assertEqual(self.identity("uint64", hashes).tolist(), hashes)
+        self.assertEqual(self.identity("float64", [10**30, 1]).tolist(), [1e30, 1])
+        self.assertEqual(self.identity("float32", np.array([1.5, 2], object)).tolist(), [1.5, 2])
+        self.assertEqual(self.identity("int8", np.array([[3]], object)).tolist(), [[3]])
+        for dtype, value in ("int64", 2**70), ("uint64", -1):
+            with self.assertRaisesRegex(inlet.InvalidError, f"{dtype} cannot hold {value}"):
+                self.identity(dtype, [value])
+        with self.assertRaisesRegex(inlet.InvalidError, "but is float64"):
+            self.identity("uint64", [1.5])
+
     def test_explains_wrong_feeds(self) -> None:
         model = inlet.load(CONVNET)
         cases: list[tuple[Any, str]] = [
