@@ -46,7 +46,9 @@ def to_storage(value: ArrayLike, wanted: str) -> Storage:
         return Storage.of_strings(array.shape, [_encoded(item) for item in array.ravel().tolist()])
     if array.dtype.kind not in "biufc" and name_of(array.dtype) != "bfloat16":
         raise InvalidError(f"an array of {array.dtype} cannot be fed")
-    if wanted not in ("string", "bfloat16", "unknown"):
+    if wanted == "bfloat16" and array.dtype.kind in "biuf":
+        array = _as_bfloat16(array)
+    elif wanted not in ("string", "bfloat16", "unknown"):
         array = _converted(array, np.dtype(wanted))
     native = array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
     return Storage.of_numbers(name_of(array.dtype), array.shape, native.ravel().view(np.uint8))
@@ -91,3 +93,11 @@ def _converted(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
         if limits.min <= int(array.min()) and int(array.max()) <= limits.max:
             return array.astype(dtype)
     return array
+
+
+def _as_bfloat16(array: NDArray[Any]) -> NDArray[Any]:
+    """The upper half of each float32, rounded to the nearest and at a tie to the even one."""
+    floats = array.astype(np.float32).ravel()
+    bits = floats.view(np.uint32)
+    halves = np.where(np.isnan(floats), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+    return halves.astype(np.uint16).view(_BFLOAT16).reshape(array.shape)

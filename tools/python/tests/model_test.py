@@ -105,6 +105,12 @@ class RunTest(Case):
         one = np.array([0x3F80], "uint16").view("V2")
         self.assertEqual(model.run({"x": one})["y"].view("uint16"), [0xBF80])
 
+    def test_rounds_a_feed_to_bfloat16(self) -> None:
+        values = [-1, 1 + 2**-8, 1 + 3 * 2**-8, 3.4e38, np.nan]
+        halves = self.identity("bfloat16", values).view("uint16")
+        self.assertEqual(halves.tolist(), [0xBF80, 0x3F80, 0x3F82, 0x7F80, 0x7FC0])
+        self.assertEqual(self.identity("bfloat16", 2).shape, ())
+
     def test_strings(self) -> None:
         for value, expected in [
             (["é", b"\xff\0"], [b"\xc3\xa9", b"\xff\0"]),
