@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
+from operator import index
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from inlet import _native, _options
@@ -34,8 +35,8 @@ def load(path: Path, *, mmap: bool = False, **options: Unpack[LoadOptions]) -> M
     With `mmap`, its files are mapped and not read into memory, and so must not change.
     """
     _options.check_keywords("load", options, LoadOptions.__annotations__)
-    inputs = _options.tensors(options.pop("inputs", None))
-    outputs = _options.tensors(options.pop("outputs", None))
+    inputs = _options.tensors("inputs", options.pop("inputs", None))
+    outputs = _options.tensors("outputs", options.pop("outputs", None))
     pinned = _options.pinned(options.pop("set", None))
     words = [*_options.flags(options), b"--", _options.path_word(path)]
     module = _native.load([b"import", *words], inputs, outputs, pinned, bool(mmap))
@@ -132,7 +133,7 @@ class Model:
         if not isinstance(feeds, Mapping) or not all(isinstance(name, str) for name in feeds):
             names = [port.name for port in self.inputs]
             raise TypeError(f"run() takes a dict of arrays by name; the inputs are {names}")
-        if seed is not None and not 0 <= seed < 2**64:
+        if seed is not None and not 0 <= index(seed) < 2**64:
             raise InvalidError(f"a seed lies between 0 and 2**64 - 1, which {seed} does not")
         with self._turns.take():
             arrays = self._module.run(dict(feeds), seed)
@@ -170,7 +171,8 @@ class Model:
         Composites that are not listed are expanded, and nodes of which `decompose` holds are
         replaced by simpler ones. Without `dtypes`, all are allowed.
         """
-        target = _options.names(operators), _options.names(composites)
+        target = _options.names("operators", operators), _options.names("composites", composites)
+        dtypes = [dtypes] if isinstance(dtypes, str) else dtypes
         dtype_names = [_options.dtype_name(dtype) for dtype in dtypes]
         with self._turns.take():
             module = self._module.legalized(*target, dtype_names, decompose)

@@ -108,14 +108,20 @@ def _flag_value(keyword: str, value: Any) -> str:
         return os.fsdecode(value)
     if not isinstance(value, Iterable):
         return str(value)
-    items = [str(item) for item in value]
+    if isinstance(value, Mapping):
+        raise TypeError(f"{keyword} takes a list of names, not a dict")
+    items = names(keyword, value)
     if any("," in item for item in items):
         raise ValueError(f"a name in {keyword}={items!r} cannot hold a comma")
     return ",".join(items)
 
 
-def names(given: str | Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
+def names(keyword: str, given: str | Iterable[str]) -> list[str]:
+    listed = [given] if isinstance(given, str | bytes) else list(given)
+    for name in listed:
+        if not isinstance(name, str):
+            raise TypeError(f"a name in {keyword} must be a str, not {name!r}")
+    return listed
 
 
 def dtype_name(dtype: Any) -> str:
@@ -126,11 +132,11 @@ def dtype_name(dtype: Any) -> str:
     return _arrays.name_of(dtype)
 
 
-def tensors(given: Tensors | None) -> list[tuple[str, str]]:
+def tensors(keyword: str, given: Tensors | None) -> list[tuple[str, str]]:
     """Each name with its type, as in ("x", "[batch,?]=int32")."""
     if isinstance(given, Mapping):
-        return [(name, _type_text(name, spec)) for name, spec in given.items()]
-    return [(name, "") for name in names(given or [])]
+        return [(name, _type_text(name, given[name])) for name in names(keyword, given)]
+    return [] if given is None else [(name, "") for name in names(keyword, given)]
 
 
 def _type_text(name: str, spec: Shape | TensorSpec | None) -> str:
@@ -139,7 +145,7 @@ def _type_text(name: str, spec: Shape | TensorSpec | None) -> str:
     text = "" if spec.dtype is None else "=" + dtype_name(spec.dtype)
     if spec.shape is None:
         return text
-    if isinstance(spec.shape, str) or not isinstance(spec.shape, Iterable):
+    if isinstance(spec.shape, str | bytes) or not isinstance(spec.shape, Iterable):
         raise TypeError(f"the shape of {name!r} must be a list of sizes, not {spec.shape!r}")
     return f"[{','.join(_size_text(size) for size in spec.shape)}]{text}"
 
@@ -155,7 +161,11 @@ def _size_text(size: int | str | None) -> str:
 
 
 def pinned(given: Mapping[str, Any] | None) -> list[tuple[str, str]]:
-    return [(name, _literal(name, value)) for name, value in (given or {}).items()]
+    if given is None:
+        return []
+    if not isinstance(given, Mapping):
+        raise TypeError(f"set takes a dict of values by name, not {given!r}")
+    return [(name, _literal(name, given[name])) for name in names("set", given)]
 
 
 def _literal(name: str, given: Any) -> str:

@@ -126,6 +126,7 @@ class LegalizeTest(Case):
     def test_checks_dtypes(self) -> None:
         model = self.parse("input %x: float64[] output %x")
         model.legalize([], dtypes=[np.float64])
+        model.legalize([], dtypes="float64")
         with self.assertRaisesRegex(inlet.UnsupportedError, "dtype float64"):
             model.legalize([], dtypes=["float32"])
         with self.assertRaisesRegex(inlet.InvalidError, "'real' is not a dtype"):

@@ -49,6 +49,9 @@ class LoadTest(Case):
             ({"inputs": {"image": [-2]}}, inlet.InvalidError, "'image'.*'-2' is not a size"),
             ({"inputs": {"image": inlet.TensorSpec(None, "int32,x")}}, ValueError, "dtype"),
             ({"set": {"conv/bias": ["a"]}}, TypeError, "flat list of numbers"),
+            ({"set": ["conv/bias"]}, TypeError, "set takes a dict"),
+            ({"outputs": [0]}, TypeError, "a name in outputs must be a str, not 0"),
+            ({"inputs": {b"image": None}}, TypeError, "a name in inputs must be a str"),
             ({"tags": ["a,b"]}, ValueError, "comma"),
             ({"checkpoint": "a\0b"}, ValueError, "null"),
             ({"max_nodes": 2}, inlet.LimitError, "nodes"),
@@ -234,6 +237,9 @@ class ExportTest(Case):
         for name, options, message in cases:
             with self.assertRaisesRegex(inlet.InvalidError, message):
                 model.export(self.folder / name, **options)
+        by_old_name: Any = {"image": "x"}
+        with self.assertRaisesRegex(TypeError, "rename_inputs takes a list"):
+            model.export(self.folder / "a.onnx", rename_inputs=by_old_name)
         self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_never_replaces_a_file_of_the_model(self) -> None:
