@@ -76,6 +76,9 @@ class _Results(dict[str, "NDArray[Any]"]):
     def get(self, name: str, default: Any = None, /) -> Any:
         return self[name] if name in self else default
 
+    def pop(self, name: str, /, *default: Any) -> Any:
+        return super().pop(name if name in self.keys() else f"{name}:0", *default)
+
 
 class Model:
     """A typed, verified graph with its weights. `load` makes one, and its graph never changes."""
@@ -135,6 +138,10 @@ class Model:
             raise TypeError(f"run() takes a dict of arrays by name; the inputs are {names}")
         if seed is not None and not 0 <= index(seed) < 2**64:
             raise InvalidError(f"a seed lies between 0 and 2**64 - 1, which {seed} does not")
+        by_name = {port.name: port for port in self.outputs}
+        for port in self.outputs:
+            if port != by_name[port.name]:
+                raise InvalidError(f"two outputs are named {port.name!r}; a dict cannot hold both")
         with self._turns.take():
             arrays = self._module.run(dict(feeds), seed)
         return _Results(zip((port.name for port in self.outputs), arrays, strict=True))

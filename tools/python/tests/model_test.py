@@ -191,6 +191,13 @@ class RunTest(Case):
         self.assertNotIn("image", results)
         with self.assertRaisesRegex(KeyError, "not one of the outputs.*scores:0"):
             results["image"]
+        self.assertEqual((results.pop("scores").shape, results), ((1, 3), {}))
+
+    def test_no_result_hides_another(self) -> None:
+        model = self.parse('input %x: int32[] %y = neg(%x) output "a" %x output "a" %y')
+        with self.assertRaisesRegex(inlet.InvalidError, "two outputs are named 'a'"):
+            model.run({"x": 1})
+        self.assertEqual(len(inlet.load(CONVNET, outputs=["pool", "pool:0"]).run(seed=1)), 1)
 
     def test_a_seed_gives_the_tools_results(self) -> None:
         self.command("run", CONVNET, "--seed=5", f"--out={self.folder}")
