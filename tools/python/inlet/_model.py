@@ -122,7 +122,10 @@ class Model:
         return self._graph.symbols()
 
     def find(self, name: str) -> Value | None:
-        """The value of a tensor of the model's file, unless that was fused or removed."""
+        """The value of a tensor of the model's file, unless that was fused or removed.
+
+        A legalized copy knows no names.
+        """
         return self._graph.find(name)
 
     def run(
