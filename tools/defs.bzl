@@ -37,10 +37,13 @@ def _model_arguments(ctx, path_of):
         "inputs": ",".join(ctx.attr.inputs),
         "outputs": ",".join(ctx.attr.outputs),
         "signature": ctx.attr.signature,
-        "tags": ",".join(ctx.attr.graph_tags),
     }
+    flags = ["--%s=%s" % item for item in selection.items() if item[1]]
+
+    # [""] asks for the graph without tags.
+    flags += ["--tags=" + tag for tag in ctx.attr.graph_tags]
     model = _file_or_folder([path_of(file) for file in ctx.files.model])
-    return ["./" + model] + ["--%s=%s" % item for item in selection.items() if item[1]] + ctx.attr.flags
+    return ["./" + model] + flags + ctx.attr.flags
 
 def _quote(word):
     return "'%s'" % word.replace("'", "'\\''")
