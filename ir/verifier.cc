@@ -35,7 +35,7 @@ class Verifier {
     }
     for (const Value argument : region.arguments()) INLET_RETURN_IF_ERROR(Define(argument));
     for (const Node& node : region) {
-      if (const absl::Status status = CheckNode(node, depth); !status.ok()) {
+      if (absl::Status status = CheckNode(node, depth); !status.ok()) {
         // The names of all the enclosing nodes would bury the message.
         if (has_named_a_node_) return status;
         has_named_a_node_ = true;

@@ -82,7 +82,7 @@ absl::StatusOr<std::optional<Bytes>> ReadMember(const Bytes& archive, const std:
   INLET_REQUIRE(mz_zip_reader_file_stat(&zip, index, &member) && member.m_is_supported, name,
                 " is encrypted, or compressed by another method than deflate");
   if (member.m_method != 0) return Inflate(zip, member, limits);
-  INLET_ASSIGN_OR_RETURN(const Bytes part, StoredPart(archive, member));
+  INLET_ASSIGN_OR_RETURN(Bytes part, StoredPart(archive, member));
   if (verify_checksum && !HasChecksum(part, member.m_crc32)) {
     return Damaged(name + " does not have its checksum");
   }

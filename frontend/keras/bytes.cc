@@ -9,14 +9,19 @@
 
 namespace inlet::keras {
 
+struct Bytes::Descriptor {
+  explicit Descriptor(int opened) : number(opened) {}
+  Descriptor(const Descriptor&) = delete;
+  ~Descriptor() { close(number); }
+
+  const int number;
+};
+
 absl::StatusOr<Bytes> Bytes::Open(const std::string& path) {
   INLET_ASSIGN_OR_RETURN(const std::shared_ptr<const MappedFile> file, MappedFile::Open(path));
   INLET_ASSIGN_OR_RETURN(const int descriptor, file->Reopen());
   Bytes bytes(file->bytes(), file);
-  bytes.descriptor_.reset(new int(descriptor), [](const int* held) {
-    close(*held);
-    delete held;
-  });
+  bytes.descriptor_ = std::make_shared<const Descriptor>(descriptor);
   return bytes;
 }
 
@@ -32,7 +37,7 @@ bool Bytes::Read(uint64_t offset, uint64_t count, void* out) const {
   char* const buffer = static_cast<char*>(out);
   if (descriptor_ == nullptr) return view_.copy(buffer, count, offset) == count;
   for (uint64_t done = 0; done < count;) {
-    const ssize_t got = pread(*descriptor_, buffer + done, count - done,
+    const ssize_t got = pread(descriptor_->number, buffer + done, count - done,
                               static_cast<off_t>(start_ + offset + done));
     if (got < 0 && errno == EINTR) continue;
     if (got <= 0) return false;

@@ -35,10 +35,12 @@ class Bytes {
   bool Read(uint64_t offset, uint64_t count, void* out) const;
 
  private:
+  struct Descriptor;
+
   std::string_view view_;
   std::shared_ptr<const void> owner_;
-  std::shared_ptr<const int> descriptor_;  // Null in memory.
-  uint64_t start_ = 0;                     // In the file.
+  std::shared_ptr<const Descriptor> descriptor_;  // Null in memory.
+  uint64_t start_ = 0;                            // In the file.
 };
 
 }  // namespace inlet::keras

@@ -17,7 +17,7 @@ using Names = std::vector<std::string>;
 
 // Keras splits a list that is too long for one attribute into "name0", "name1" and so on.
 absl::StatusOr<Names> ReadList(Hdf5File& file, const std::string& path, const std::string& name) {
-  const absl::StatusOr<Names> whole = file.ReadStrings(path, name);
+  absl::StatusOr<Names> whole = file.ReadStrings(path, name);
   if (!absl::IsNotFound(whole.status())) return whole;
   Names names;
   for (int i = 0;; ++i) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -75,7 +76,7 @@ absl::Status EvaluateUnique(KernelContext& c) {
   const auto number = [&]<typename T>(absl::Span<const T> x) {
     absl::flat_hash_map<T, int64_t> seen;
     for (size_t i = 0; i < x.size(); ++i) {
-      const bool is_nan = x[i] != x[i];
+      const bool is_nan = !std::equal_to<T>()(x[i], x[i]);
       numbers[i] = is_nan ? count : seen.try_emplace(x[i], count).first->second;
       if (numbers[i] == count) ++count;
     }

@@ -71,13 +71,12 @@ absl::Status MoveLookupsOut(Node& loop) {
     INLET_RETURN_IF_ERROR(b.status());
     loop.set_operand(stack.index, blank);
     put.set_operand(2, keys);
-    const Type found = result.type();
+    lookup->result().set_type(result.type());
     for (const Value buffer : {loop.region(0).argument(stack.index),
                                loop.region(1).argument(stack.index), put.result(), result}) {
       buffer.set_type(buffer.type().WithDType(keys.dtype()));
     }
     lookup->MoveTo(loop.parent(), loop.next());
-    lookup->result().set_type(found);
     result.ReplaceAllUsesWith(lookup->result());
     lookup->set_operand(0, result);
   }

@@ -243,7 +243,8 @@ INLET_TF_OP(XlaGather,
   const Value starts = StartVectors(op, axes, "start_indices");
   const int rank = op.Rank(x), count = static_cast<int>(axes.List(kIndexed).size());
   const Values sizes = AsIndices(op, op.input("slice_sizes"), rank);
-  const Ints indexed = axes.List(kIndexed), others = CheckedOtherAxes(op, indexed, rank);
+  const Ints& indexed = axes.List(kIndexed);
+  const Ints others = CheckedOtherAxes(op, indexed, rank);
   if (!op.ok()) return {};
   for (const int64_t axis : others) x = op.SliceAxis(x, axis, 0, sizes[axis]);
   const Dims batch = DimsOf(starts, 0, starts.rank() - 1);
