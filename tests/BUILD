@@ -1,5 +1,8 @@
 load("//third_party:cc.bzl", "cc_binary", "cc_library", "cc_test")
 
+# On some processors onnxruntime leaks as it starts. The exporter's own tests look for our leaks.
+ONNXRUNTIME_ENV = {"LSAN_OPTIONS": "detect_leaks=0"}
+
 package(default_visibility = ["//:__subpackages__"])
 
 cc_library(
@@ -77,6 +80,7 @@ cc_library(
 cc_test(
     name = "recurrent_onnx_test",
     srcs = ["recurrent_onnx_test.cc"],
+    env = ONNXRUNTIME_ENV,
     deps = [
         ":onnxruntime",
         "//ir",
@@ -96,6 +100,7 @@ cc_test(
         "onnx_test.cc",
     ],
     data = ["//testdata:saved_models"],
+    env = ONNXRUNTIME_ENV,
     deps = [
         ":onnxruntime",
         ":operator_cases",
@@ -122,6 +127,7 @@ cc_test(
         "onnx_precision_test.cc",
         "quantized_onnx_test.cc",
     ],
+    env = ONNXRUNTIME_ENV,
     deps = [
         ":onnxruntime",
         "//ir",
@@ -178,6 +184,7 @@ cc_test(
     name = "tflite_test",
     srcs = ["tflite_test.cc"],
     data = ["//testdata:tflite"],
+    env = ONNXRUNTIME_ENV,
     deps = [
         ":onnxruntime",
         "//frontend",

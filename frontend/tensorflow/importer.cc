@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "frontend/tensor_specs.h"
 #include "frontend/tensorflow/decode.h"
 #include "frontend/tensorflow/graph/nodes.h"

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "ops/tf/structure.h"
 #include "passes/lower/lowerer.h"

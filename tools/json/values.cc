@@ -1,6 +1,7 @@
 #include "tools/json/values.h"
 
 #include <cmath>
+#include <complex>
 
 #include "absl/strings/str_cat.h"
 #include "support/elements.h"

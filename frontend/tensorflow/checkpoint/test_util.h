@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "absl/strings/str_join.h"
 #include "frontend/tensorflow/checkpoint/slice.h"
 #include "frontend/test_util.h"
 #include "leveldb/env.h"

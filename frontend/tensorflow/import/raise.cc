@@ -22,6 +22,7 @@
 #include <utility>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "frontend/tensorflow/import/depth_first.h"
 #include "frontend/tensorflow/import/frames.h"

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "frontend/tensorflow/import/function_library.h"
 #include "frontend/tensorflow/import/liveness.h"

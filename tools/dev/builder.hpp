@@ -1,1 +1,0 @@
-#include "ops/core/builder.h"

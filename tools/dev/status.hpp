@@ -1,1 +1,0 @@
-#include "absl/status/statusor.h"
