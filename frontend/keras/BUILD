@@ -46,6 +46,8 @@ cc_library(
         "archive.cc",
         "bytes.cc",
         "hdf5_file.cc",
+        "hdf5_heap.cc",
+        "hdf5_heap.h",
         "hdf5_library.cc",
         "hdf5_library.h",
     ],

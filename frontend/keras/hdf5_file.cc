@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "frontend/keras/hdf5_heap.h"
 #include "frontend/keras/hdf5_library.h"
 #include "ir/status.h"
 
@@ -65,7 +66,10 @@ hid_t RegisterDriver() {
   };
   driver.get_eof = [](const H5FD_t*, H5FD_mem_t) -> haddr_t { return open_bytes->size(); };
   driver.read = [](H5FD_t*, H5FD_mem_t, hid_t, haddr_t offset, size_t count, void* out) -> herr_t {
-    return open_bytes != nullptr && open_bytes->Read(offset, count, out) ? 0 : -1;
+    if (open_bytes == nullptr || !open_bytes->Read(offset, count, out)) return -1;
+    const bool is_heap =
+        std::string_view(static_cast<char*>(out), count).starts_with(kHeapSignature);
+    return !is_heap || HeapHasAnEnd(*open_bytes, offset) ? 0 : -1;
   };
   driver.write = [](H5FD_t*, H5FD_mem_t, hid_t, haddr_t, size_t, const void*) -> herr_t {
     return -1;
@@ -159,6 +163,12 @@ class Hdf5File::Impl {
     constexpr unsigned kReadOnly = 0;  // H5F_ACC_RDONLY, whose macro would call the library.
     file_ = Id(H5().H5Fopen("model", kReadOnly, *access));
     if (!file_.ok()) return absl::DataLossError("the HDF5 file is damaged or cut short");
+    const Id creation(H5().H5Fget_create_plist(*file_));
+    size_t length_bytes = 0;
+    H5().H5Pget_sizes(*creation, nullptr, &length_bytes);
+    INLET_REQUIRE(length_bytes == 8,
+                  "the HDF5 file is damaged, or Keras did not write it: its lengths have ",
+                  length_bytes, " bytes");
     return absl::OkStatus();
   }
 

@@ -182,6 +182,17 @@ TEST(KerasReader, ReadsNothingButTheFileItself) {
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
+TEST(KerasReader, RefusesAHeapOfStringsThatNeverEnds) {
+  const std::string empty_free_space(16, '\0');
+  const std::string size_that_wraps =
+      std::string("\1\0\0\0\0\0\0\0\xf0", 9) + std::string(7, '\xff');
+  for (const std::string& object : {empty_free_space, size_that_wraps}) {
+    std::string bytes = BytesOf("nested.keras3.h5");
+    bytes.replace(bytes.find("GCOL") + 16, object.size(), object);
+    EXPECT_THAT(ErrorOf(Frontend().LoadBytes(bytes)), HasSubstr("damaged"));
+  }
+}
+
 TEST(KerasReader, NoticesDamage) {
   for (const char* name : {"nested.keras3.h5", "nested.keras3.keras"}) {
     const std::string bytes = BytesOf(name);
