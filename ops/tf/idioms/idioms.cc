@@ -154,6 +154,7 @@ Value Conjugate(core::Builder& b, Value x) {
 }
 
 double LargestFinite(DType dtype) {
+  if (!IsFloat(dtype)) return 0;  // As that of a value which failed to build.
   const int fraction = FractionBits(dtype);
   const int exponent = (1 << (8 * ByteSize(dtype) - fraction - 2)) - 1;
   return std::ldexp(2 - std::ldexp(1, -fraction), exponent);

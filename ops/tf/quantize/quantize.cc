@@ -130,6 +130,7 @@ Value Extreme(Lowering& op, Choice<core::ReduceKind> kind, Value x) {
 
 Results QuantizeAndDequantize(Lowering& op) {
   Value x = op.input("input");
+  if (!op.Require(IsFloat(x.dtype()), "needs floats, not ", x.dtype())) return {};
   const bool is_signed = op.attr("signed_input").b(), given = op.attr("range_given").b();
   const bool narrow = Flag(op, "narrow_range");
   const bool half_up = op.has_attr("round_mode") &&

@@ -1,8 +1,10 @@
 """Fake and real quantization."""
 
+from typing import Any
+
 import numpy as np
 import tensorflow as tf
-from cases import case, const, fed, graph, op, typed
+from cases import apply, case, const, fed, graph, op, typed
 
 x = [[-7, -1.3, 0], [0.5, 2.2, 9]]
 case("FakeQuantWithMinMaxArgs", x, num_bits=4)
@@ -37,3 +39,16 @@ for mode, dtype, plain in [
         ),
         *(typed(plain, [0, 1, 100, 127]), fed(-2.1), fed(3.0)),
     )
+
+
+def with_axis_beyond_the_rank(definition: Any) -> None:
+    next(node for node in definition.node if "axis" in node.attr).attr["axis"].i = 5
+
+
+graph(
+    "QuantizeAndDequantizeV2.bad_axis",
+    lambda x: apply("QuantizeAndDequantizeV2", x, 0.0, 0.0),
+    x,
+    rewrite=with_axis_beyond_the_rank,
+    refused="axis",
+)
