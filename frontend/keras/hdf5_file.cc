@@ -124,6 +124,36 @@ absl::Status CheckStorage(hid_t dataset, std::string_view path) {
   return absl::OkStatus();
 }
 
+// A string of variable length as an attribute holds it.
+struct StoredString {
+  uint32_t length;
+  char place_in_heap[12];
+};
+
+// A type into which the library "converts" such a string by leaving it as it is.
+hid_t RegisterStoredString(hid_t string_type) {
+  const hid_t stored = H5().H5Tcreate(H5T_OPAQUE, sizeof(StoredString));
+  const auto keep = [](hid_t from, hid_t to, H5T_cdata_t* call, size_t, size_t, size_t, void*,
+                       void*, hid_t) -> herr_t {
+    const bool applies =
+        call->command != H5T_CONV_INIT || (H5().H5Tget_size(from) == sizeof(StoredString) &&
+                                           H5().H5Tget_size(to) == sizeof(StoredString));
+    return applies ? 0 : -1;
+  };
+  H5().H5Tregister(H5T_PERS_SOFT, "inlet", string_type, stored, keep);
+  return stored;
+}
+
+// The library allocates the length that a string claims before it looks for the string.
+bool StringsFit(hid_t attribute, hid_t type, size_t count, uint64_t file_size) {
+  static const hid_t stored_type = RegisterStoredString(type);
+  std::vector<StoredString> strings(count);
+  if (H5().H5Aread(attribute, stored_type, strings.data()) < 0) return false;
+  uint64_t total = 0;
+  for (const StoredString& string : strings) total += string.length;
+  return total <= file_size;
+}
+
 }  // namespace
 
 class Hdf5File::Impl {
@@ -248,6 +278,7 @@ absl::StatusOr<std::vector<std::string>> Hdf5File::ReadStrings(const std::string
     return Damaged(attribute);
   }
   if (H5().H5Tis_variable_str(*type) > 0) {
+    if (!StringsFit(*id, *type, count, impl_->file_size())) return Damaged(attribute);
     std::vector<char*> pointers(count);
     if (H5().H5Aread(*id, *type, pointers.data()) < 0) return Damaged(attribute);
     for (char* const pointer : pointers) {

@@ -13,10 +13,10 @@ namespace inlet::keras {
   X(H5Fget_create_plist) X(H5Oopen) X(H5Lvisit2) X(H5Gget_info) X(H5Aopen) X(H5Aget_type)         \
   X(H5Aget_space) X(H5Aread) X(H5Dget_create_plist) X(H5Dget_type) X(H5Dget_space)                \
   X(H5Dget_offset) X(H5Dread) X(H5Sget_simple_extent_npoints) X(H5Sget_simple_extent_dims)        \
-  X(H5Tget_class) X(H5Tget_size) X(H5Tget_sign) X(H5Tget_order) X(H5Tget_ebias)                   \
-  X(H5Tis_variable_str) X(H5Pcreate) X(H5Pget_sizes) X(H5Pset_driver) X(H5Pset_elink_cb)          \
-  X(H5Pget_layout) X(H5Pget_external_count) X(H5Pget_nfilters) X(H5Pget_filter2)                  \
-  X(H5P_CLS_FILE_ACCESS_ID_g) X(H5P_CLS_LINK_ACCESS_ID_g)
+  X(H5Tcreate) X(H5Tregister) X(H5Tget_class) X(H5Tget_size) X(H5Tget_sign) X(H5Tget_order)       \
+  X(H5Tget_ebias) X(H5Tis_variable_str) X(H5Pcreate) X(H5Pget_sizes) X(H5Pset_driver)             \
+  X(H5Pset_elink_cb) X(H5Pget_layout) X(H5Pget_external_count) X(H5Pget_nfilters)                 \
+  X(H5Pget_filter2) X(H5P_CLS_FILE_ACCESS_ID_g) X(H5P_CLS_LINK_ACCESS_ID_g)
 // clang-format on
 
 // The parts of the HDF5 library that inlet uses. It is loaded on demand, because linking it and the

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <string>
 #include <vector>
 
@@ -191,6 +193,20 @@ TEST(KerasReader, RefusesAHeapOfStringsThatNeverEnds) {
     bytes.replace(bytes.find("GCOL") + 16, object.size(), object);
     EXPECT_THAT(ErrorOf(Frontend().LoadBytes(bytes)), HasSubstr("damaged"));
   }
+}
+
+TEST(KerasReader, AllocatesNoMoreForAStringThanTheFileHolds) {
+  std::string bytes = BytesOf("nested.keras3.h5");
+  // An attribute's string is its length, the place of its heap, and its index there.
+  const uint64_t heap = bytes.find("GCOL");
+  const std::string_view place(reinterpret_cast<const char*>(&heap), sizeof(heap));
+  for (size_t at = bytes.find(place); at != bytes.npos; at = bytes.find(place, at + 1)) {
+    bytes.replace(at - 4, 4, "\xff\xff\xff\xf0");
+  }
+  EXPECT_THAT(ErrorOf(Frontend().LoadBytes(bytes)), HasSubstr("damaged"));
+  rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  EXPECT_LT(usage.ru_maxrss, 3 << 20) << "KiB";
 }
 
 TEST(KerasReader, NoticesDamage) {
