@@ -45,14 +45,15 @@ struct Statement {
   std::vector<Region*> regions;
 };
 
-// The stated type, with what inference adds: sizes for each `?`, and the content.
+// The stated type, with what inference adds: an unknown dtype, sizes for each `?`, and the content.
 Type Complete(const Type& stated, const Type& inferred) {
-  if (!stated.has_rank()) return stated;
+  const DType dtype = stated.dtype() == DType::kUnknown ? inferred.dtype() : stated.dtype();
+  if (!stated.has_rank()) return stated.WithDType(dtype);
   Dims dims = stated.dims();
   for (int axis = 0; axis < stated.rank(); ++axis) {
     if (dims[axis].is_unknown()) dims[axis] = inferred.dim(axis);
   }
-  Type type(stated.dtype(), std::move(dims));
+  Type type(dtype, std::move(dims));
   return inferred.content() != nullptr ? type.WithContent(*inferred.content()) : type;
 }
 

@@ -148,6 +148,8 @@ TEST(Text, InfersWhatIsLeftOut) {
   EXPECT_TRUE(LooksLikeText(text));
   EXPECT_FALSE(LooksLikeText("node { name: 'inlet 1' }"));
   EXPECT_THAT(Reprint(text), HasSubstr("shape=%0) : int8[n, x_1]\n\noutput \"y\" %1\n"));
+  EXPECT_THAT(Reprint("inlet 1 core\ninput %x: int8[2]\n%y = neg(%x) : unknown[2]\noutput %y"),
+              HasSubstr("neg(%x) : int8[2]"));
 }
 
 TEST(Text, ACarriageReturnAloneEndsALine) {
