@@ -216,6 +216,9 @@ TEST(FrontendTest, ChoosesTheInferenceResults) {
                              SourceText("unused", "Placeholder", {1});
   EXPECT_EQ(InterfaceOf(Frontend().LoadBytes(Relu() + halves)),
             absl::StrCat(kReluInterface, ", halves:0 float32[], halves:1 float32[]"));
+  const std::string parts = NodeText("parts", "Unpack", {"image"}, AttrText("num", "i: 1048576"));
+  EXPECT_THAT(InterfaceOf(Frontend().LoadBytes(Relu() + parts)),
+              HasSubstr("node 'parts', too many results"));
 }
 
 TEST(FrontendTest, InspectsWhatCannotBeImported) {

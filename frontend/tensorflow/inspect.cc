@@ -102,7 +102,7 @@ class Inspector {
   }
 
   void TryResults() {
-    ResultCandidates results = FindResults(model_);
+    ResultCandidates results = FindResults(model_, limits_);
     const std::vector<PartialType> types = InferTensorTypes(model_, results.tensors, limits_);
     for (size_t i = 0; i < types.size(); ++i) {
       report_.outputs.push_back({results.tensors[i], "", types[i].dtype, types[i].shape});

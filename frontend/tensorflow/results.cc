@@ -318,14 +318,18 @@ class ResultFinder {
 
 }  // namespace
 
-ResultCandidates FindResults(Model& model) {
+ResultCandidates FindResults(Model& model, const Limits& limits) {
+  // A few bytes can claim a million results, and each takes the room of several nodes.
+  const int64_t most = std::max<int64_t>(limits.max_nodes / 4, 1000);
   const ResultFinder finder(model.nodes());
   ResultCandidates found{.is_training = finder.trains()};
   for (const int node : finder.Results()) {
     const proto::NodeDef& def = model.nodes().def(node);
-    int64_t count = ResultCount(def, model);
-    // A few bytes can claim a million results.
-    if (found.tensors.size() > tf::kMaxListLength) count = std::min<int64_t>(count, 1);
+    const int64_t count = ResultCount(def, model);
+    if (count > most - std::ssize(found.tensors)) {
+      if (found.passes_limit_at.empty()) found.passes_limit_at = def.name();
+      continue;
+    }
     for (int i = 0; i < count; ++i) found.tensors.push_back(absl::StrCat(def.name(), ":", i));
   }
   return found;

@@ -46,7 +46,11 @@ Diagnostic Chosen(const std::vector<std::string>& tensors) {
 
 absl::Status GuessOutputs(Model& model, ModelSignature& request, const Limits& limits,
                           const std::function<void(const Diagnostic&)>& note) {
-  ResultCandidates results = FindResults(model);
+  ResultCandidates results = FindResults(model, limits);
+  INLET_REQUIRE(results.passes_limit_at.empty(), "with those of node ",
+                Quoted(results.passes_limit_at),
+                ", too many results are unused to take them all; name the outputs with ",
+                Hint{Option::kOutputs});
   INLET_REQUIRE(!results.tensors.empty(),
                 model.file().content().container == Container::kSavedModel
                     ? "the SavedModel has no signature; export it with one, or use "
