@@ -26,7 +26,7 @@ bool HasFixedShape(Value value, const Node& loop) {
 class Converter {
  public:
   Converter(Module& module, Target target, GraphProto& graph)
-      : module_(module), writer_(graph, target, module.limits().max_nodes) {}
+      : module_(module), writer_(graph, target, module.limits()) {}
 
   absl::StatusOr<OpsetNeed> Run(const Interface& interface);
 

@@ -421,5 +421,12 @@ TEST(ExportTest, RefusesAndLeavesTheFileAlone) {
   EXPECT_EQ(Read(Path()), "before");
 }
 
+TEST(ExportTest, RefusesToFillInAVariablePastTheLimit) {
+  const auto module = Parse(R"(
+      variable "w" int8[20000000000] (stored=int8[20000000000] {0}) as %w: int8[20000000000]
+      output %w)");
+  EXPECT_THAT(Export(*module, Path()).message(), HasSubstr("filling in 'w'"));
+}
+
 }  // namespace
 }  // namespace inlet::onnx

@@ -44,8 +44,12 @@ Tensor Flag(bool value) { return Tensor::FromInts(DType::kBool, {}, {value ? 1 :
 
 }  // namespace
 
-GraphWriter::GraphWriter(GraphProto& graph, Target target, int64_t max_nodes)
-    : main_(graph), graph_(&graph), target_(target), nodes_left_(max_nodes) {
+GraphWriter::GraphWriter(GraphProto& graph, Target target, const Limits& limits)
+    : main_(graph),
+      graph_(&graph),
+      target_(target),
+      nodes_left_(limits.max_nodes),
+      max_allocated_bytes_(limits.max_allocated_bytes) {
   graph.set_name("main");
 }
 
@@ -141,6 +145,11 @@ const std::string& GraphWriter::NameOf(Ref value) {
 }
 
 void GraphWriter::AddInitializer(const std::string& name, const Tensor& tensor) {
+  if (tensor.is_splat() && tensor.size() > max_allocated_bytes_ / ByteSize(tensor.dtype())) {
+    return Fail(absl::ResourceExhaustedError(absl::StrCat("filling in ", Quoted(name),
+                                                          " takes more than the limit of ",
+                                                          max_allocated_bytes_, " bytes")));
+  }
   const absl::StatusOr<Tensor> whole = tensor.is_splat() ? tensor.Dense() : tensor;
   if (!whole.ok()) return Fail(whole.status());
   for (int64_t i = 0; tensor.dtype() == DType::kString && i < tensor.size(); ++i) {

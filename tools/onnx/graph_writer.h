@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "ir/attribute.h"
+#include "ir/limits.h"
 #include "ir/type.h"
 #include "tools/onnx/target.h"
 
@@ -64,7 +65,7 @@ struct OpsetNeed {
 // Builds an ONNX graph. It keeps the first error, and what it builds from then on means nothing.
 class GraphWriter {
  public:
-  GraphWriter(GraphProto& graph, Target target, int64_t max_nodes);
+  GraphWriter(GraphProto& graph, Target target, const Limits& limits);
   ~GraphWriter();
 
   const absl::Status& status() const { return status_; }
@@ -131,6 +132,7 @@ class GraphWriter {
   OpsetNeed need_;
   int depth_ = 0;
   int64_t nodes_left_;
+  int64_t max_allocated_bytes_;
   absl::Status status_;
   std::string origin_;
   std::deque<Ref::Rep> values_;
