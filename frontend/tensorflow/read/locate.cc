@@ -164,10 +164,11 @@ absl::StatusOr<ModelLocation> LocateInFolder(const fs::path& folder) {
     INLET_REQUIRE(names.empty(), Printable(folder.native()), " holds several models; name one of ",
                   Printable(absl::StrJoin(names, ", ")));
   }
-  return absl::NotFoundError(absl::StrCat(
-      Printable(folder.native()),
-      checkpoint ? " holds a checkpoint but no graph; export the model as a SavedModel"
-                 : " holds no model: no saved_model.pb, numbered version, .meta or .pb file"));
+  return absl::NotFoundError(
+      absl::StrCat(Printable(folder.native()),
+                   checkpoint ? " holds a checkpoint but no graph; export the model as a SavedModel"
+                              : " holds no model: no saved_model.pb, numbered version, .meta or "
+                                ".pb file. For another format, name the file itself"));
 }
 
 absl::StatusOr<CheckpointFiles> NamedCheckpoint(const std::string& path) {

@@ -93,7 +93,7 @@ absl::StatusOr<Container> TextContainer(std::string_view text) {
   INLET_REQUIRE(!text.starts_with('<'),
                 "this is an HTML or XML page, not a model; download the raw file instead");
   INLET_REQUIRE(!text.starts_with('{'),
-                "this is JSON, as Keras and TensorFlow.js write, not a TensorFlow model");
+                "this is JSON, but not a model in any format that this program reads");
   for (std::string_view field : {"saved_model_schema_version", "meta_graphs"}) {
     if (text.starts_with(field)) return Container::kSavedModel;
   }
