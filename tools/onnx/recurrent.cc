@@ -169,9 +169,13 @@ Refs RunLayer(const Op& op, const Recurrence& layer, Ref x, Ref lengths, bool av
   const Ref steps = ShapeOf(x, layer.x.type(), 0, 1);
   const Ref counts = lengths ? Unsqueeze(lengths, {1}) : steps;
   const bool adds_step = avoids_empty && is_rnn;
+  // For a length of 0, onnxruntime's RNN reads before its buffer. So one step runs and is dropped.
+  const bool runs_one_step = is_rnn && (adds_step || ProvablyLess(0, layer.x.dim(0)));
+  const bool drops_step = runs_one_step && lengths;
   if (!lengths && avoids_empty) {
     lengths = Emit("Expand", {steps, ShapeOf(x, layer.x.type(), 1, 2)});
   }
+  if (runs_one_step && lengths) lengths = Larger(lengths, 1);
   const Parameters parameters(op, units);
   Refs inputs = {adds_step ? Emit("Pad", {x, Ints{0, 0, 0, 1, 0, 0}}) : x,
                  parameters.Matrix(layer.input_weights, order),
@@ -187,6 +191,7 @@ Refs RunLayer(const Op& op, const Recurrence& layer, Ref x, Ref lengths, bool av
                                  inputs, AttributesOf(layer));
   results[0] = Squeeze(results[0], {1});
   if (adds_step) results[0] = Emit("Slice", {results[0], Ints{0}, steps, Ints{0}});
+  if (drops_step) results[0] = Emit("Where", {Emit("Less", {0, counts}), results[0], Like(x, 0)});
   for (size_t i = 1; i < results.size(); ++i) {
     results[i] = Squeeze(results[i], {0});
     // ONNX does not say what a state is after no steps. LSTM and GRU give zeros in practice.
